@@ -8,13 +8,14 @@ from .estimators.autoencoder import NSVMAutoencoder
 from .estimators.nsvm import NSVMClassifier, NSVMRegressor
 from .estimators.svm import SVMClassifier, SVMRegressor
 from .experiments.presets import thesis_model
-from .network import DenseNetwork
+from .network import ConvNetwork, DenseNetwork, TorchNetwork
 from .persistence import load_model, save_model
 from .solvers.encoder import EncoderDescent
 from .solvers.joint import JointDescent
 from .solvers.thesis import PenalizedAscent
 
 __all__ = [
+    "ConvNetwork",
     "DenseNetwork",
     "EncoderDescent",
     "JointDescent",
@@ -24,6 +25,7 @@ __all__ = [
     "PenalizedAscent",
     "SVMClassifier",
     "SVMRegressor",
+    "TorchNetwork",
     "__version__",
     "load_dataset",
     "load_eyes",

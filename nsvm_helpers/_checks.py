@@ -8,6 +8,8 @@ from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def check_number(
     name: str,
@@ -35,6 +37,13 @@ def check_count(name: str, value: Any, least: int = 1, optional: bool = False) -
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
     return int(value)
+
+
+def check_counts(name: str, values: Any) -> list[int]:
+    """One or more whole numbers above 0, in a sequence."""
+    if not (np.ndim(values) == 1 and len(values)):
+        raise ValueError(f"{name} must be widths, such as (64, 64); got {values!r}.")
+    return [check_count(f"A width in {name}", value) for value in values]
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

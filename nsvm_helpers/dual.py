@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-__all__ = ["Problem", "feature_gradient"]
+__all__ = ["Problem", "feature_gradient", "rbf_feature_gradient"]
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,12 @@ def feature_gradient(F: np.ndarray, A: np.ndarray) -> np.ndarray:
     """The derivative of W, summed over the machines, in each feature: T(3.15), T(3.20), T(4.5)."""
     A = _columns(A)
     return -A @ (A.T @ F)
+
+
+def rbf_feature_gradient(F: np.ndarray, A: np.ndarray, K: np.ndarray, gamma: float) -> np.ndarray:
+    """The same when the kernel matrix ``K`` is ``exp(-gamma |f - f'|^2)``: see chapter 20."""
+    springs = (_columns(A) @ _columns(A).T) * K
+    return 2 * gamma * (springs.sum(axis=1)[:, None] * F - springs @ F)
 
 
 def _columns(values: np.ndarray) -> np.ndarray:

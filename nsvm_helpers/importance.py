@@ -16,11 +16,12 @@ def importances(model: Model, X: np.ndarray, sources: np.ndarray, classes: bool)
 
     A share is the mean squared change in the scaled outputs when a column is shuffled: Jansen's
     (1999) estimate of its total effect. For wide or sparse tables, the networks' squared slope in
-    a column times its variance stands in, which is the same to first order.
+    a column times its variance stands in, which is the same to first order. Where they give no
+    slopes, neighbouring columns are shuffled together, and share the effect equally.
     """
     rng, columns = np.random.default_rng(0), np.unique(sources)
     has_slopes = model.relevance is not None or isinstance(model.blocks[0], Networks)
-    if sparse.issparse(X) or (len(columns) > _WIDE and has_slopes):
+    if (wide := len(columns) > _WIDE) and has_slopes or sparse.issparse(X):
         effects = np.bincount(sources, _by_slopes(model, X[rng.permutation(X.shape[0])[:5000]]))
         return effects / (effects.sum() or 1)
 
@@ -28,12 +29,16 @@ def importances(model: Model, X: np.ndarray, sources: np.ndarray, classes: bool)
         scaled = model.scaled_outputs(model.layer(inputs))
         return np.clip(scaled, -1, 1) if classes else scaled  # beyond the margin nothing changes
 
+    teams = sources * min(_WIDE, len(columns)) // (sources.max() + 1) if wide else sources
+    columns = np.unique(teams)
     count = np.clip(_SHUFFLED // max(len(columns), 1), _FEWEST, _ROWS)
     inputs, others = (model.inputs(X[rng.integers(len(X), size=count)]) for _ in range(2))
     before, effects = outputs(inputs), np.zeros(sources.max() + 1)
     for some in np.array_split(columns, len(columns) * count // _SHUFFLED + 1):
-        after = outputs(np.vstack([np.where(sources == j, others, inputs) for j in some]))
+        after = outputs(np.vstack([np.where(teams == j, others, inputs) for j in some]))
         effects[some] = ((after.reshape(-1, *before.shape) - before) ** 2).mean(axis=(1, 2))
+    if wide:
+        effects = np.bincount(sources, effects[teams] / np.bincount(teams)[teams])
     return effects / (effects.sum() or 1)
 
 

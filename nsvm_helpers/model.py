@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from .calibration import Calibration
-from .kernels import kernel_product
+from .kernels import Kernel, kernel_product
 from .kernels.layer import LayerKernel
 from .kernels.mixed import MixedKernel
 from .kernels.radial import RadialKernel
+from .network.contract import features
 from .scaling import Scaling, SparseScaling, squash
 
 __all__ = ["Model", "Scaling", "feature_layer", "squash"]
@@ -31,10 +32,11 @@ class Model:
     target_scaling: Scaling
     squashed_scaling: Scaling | None = None  # if set, the inputs are squashed and scaled again
     relevance: np.ndarray | None = None  # if set, the layer ends in the inputs times this
-    kernel: LayerKernel | MixedKernel | RadialKernel | None = None
+    kernel: Kernel | LayerKernel | MixedKernel | RadialKernel | None = None
     support: np.ndarray | None = None  # the feature layer of the support vectors, or its summary
     knees: np.ndarray | None = None  # if set, each scaled input is squashed beyond this size
     calibration: Calibration | None = None  # from a classifier's outputs to probabilities
+    seen: list[np.ndarray] | None = None  # for a warm start: a hash of each fold's training rows
 
     def inputs(self, X: np.ndarray) -> np.ndarray:
         """Raw rows as the networks read them."""
@@ -83,4 +85,4 @@ def feature_layer(
 ) -> np.ndarray:
     """The features of each block, then the scaled inputs times their relevance, if any."""
     carried = [] if relevance is None else [inputs * relevance]
-    return np.hstack([block.features(inputs) for block in blocks] + carried)
+    return np.hstack([features(block, inputs) for block in blocks] + carried)

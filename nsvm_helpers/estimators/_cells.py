@@ -29,7 +29,7 @@ _FEW = 12  # so few numbers beside a word are levels, as in 1, 2, 3, "more"
 
 @dataclass
 class Column:
-    """How to read a column. ``Encoding`` fills in the last three fields."""
+    """How to read a column. ``Encoding`` fills in the last four fields."""
 
     kind: str = "number"  # or "date", "duration" or "text"
     style: str = ""  # in text: a decimal mark and a suffix, such as ",%", or a date's format
@@ -38,6 +38,7 @@ class Column:
     cycles: list[float] = field(default_factory=list)  # the periods, in seconds, of a date's phases
     categories: list[str] = field(default_factory=list)  # "" is a missing value
     inputs: np.ndarray | None = None  # a row for each category, and a last for an unseen one
+    means: int = 0  # how many of those inputs, at the end, are means of the targets
 
     def read(self, cells: pd.Series) -> np.ndarray:
         """Floats, with NaN for a gap. Text gives positions in ``categories``, or -1."""

@@ -80,7 +80,8 @@ class Encoding:
                     means, held_out = _target_means(codes, len(ranks), targets, folds)
                 inputs = np.hstack([indicators, ranks, means])
                 column.inputs = np.vstack([inputs, inputs[codes].mean(axis=0)])
-                column.inputs[-1, inputs.shape[1] - means.shape[1] :] = 0
+                column.means = means.shape[1]
+                column.inputs[-1, inputs.shape[1] - column.means :] = 0
                 if not inputs.size:  # an ID: the model has no need to hold everyone's
                     column.categories, column.inputs = [], column.inputs[-1:]
                 block = np.hstack([indicators[codes], ranks[codes], held_out])
@@ -93,6 +94,20 @@ class Encoding:
             raise ValueError("No column of X is left to learn from: each is an ID or is constant.")
         first, last = np.zeros(values.shape[1] - len(self._texts()), bool), np.ones(len(self.gaps))
         return X, np.concatenate([first, *(mask for _, mask in made), last > 0])
+
+    def refresh(
+        self, table: Any, targets: np.ndarray, rng: np.random.Generator, splits: Splits | None
+    ) -> Any:
+        """Encode the rows of a warm start as before, but cross-fit their target means afresh."""
+        values, made = self._read(table, True), []
+        for j, column in self.columns.items():
+            made.append(block := _inputs(column, values[:, j]))
+            if column.inputs is not None and (count := column.means):
+                codes = values[:, j].astype(int) % len(column.inputs)
+                folds = splits or _folds(values, targets, j, rng)
+                means, block[:, -count:] = _target_means(codes, len(column.inputs), targets, folds)
+                column.inputs[:, -count:] = means
+        return self._join(values, made)
 
     def transform(self, table: Any, allow_nan: bool) -> Any:
         """Encode new rows."""

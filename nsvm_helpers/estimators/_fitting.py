@@ -1,5 +1,8 @@
 """What all five estimators share: dropping the last model, and reading the caller's data."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -34,30 +37,37 @@ class Estimator(BaseEstimator):
     encoding_: Encoding | None = None  # a model of the first release has none
 
     def _read_training(
-        self, X: Any, y: Any = None, weights: Any = None, groups: Any = None
+        self, X: Any, y: Any = None, weights: Any = None, groups: Any = None, warm: bool = False
     ) -> tuple[Encoding, Any, Any]:
-        """An encoding that has yet to learn, the chosen columns as a table, and the targets."""
+        """The encoding, which is new unless ``warm``, the chosen columns, and the targets."""
         warn_about_order(X, y=y, sample_weight=weights, groups=groups)
         if get_tags(self).target_tags.required:
             y = plain_labels(to_pandas(y)) if is_classifier(self) else plain_values(to_pandas(y))
-            y = validate_data(self, y=y, multi_output=not is_classifier(self))
+            y = validate_data(self, y=y, reset=not warm, multi_output=not is_classifier(self))
+        encoding, table = self._known_table(X) if warm else self._new_table(X)
+        if y is not None and len(y) != table.shape[0]:
+            raise ValueError(
+                f"X and y have inconsistent numbers of samples: {table.shape[0]} and {len(y)}."
+            )
+        self.encoding_ = deepcopy(encoding)
+        return self.encoding_, table, y
+
+    def _new_table(self, X: Any) -> tuple[Encoding, Any]:
         X = to_pandas(X)
         encoding = Encoding(labels_of(X))
         if (columns := getattr(self, "columns", None)) is not None:
             X = X if encoding.labels else pd.DataFrame(as_table(X, False))
             encoding.chosen = positions(X, columns)
             X = X.iloc[:, encoding.chosen]
-        table = self._table(X, reset=True)
-        if y is not None and len(y) != table.shape[0]:
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: {table.shape[0]} and {len(y)}."
-            )
-        self.encoding_ = encoding
-        return encoding, table, y
+        return encoding, self._table(X, reset=True)
 
     def _inputs(self, X: Any) -> Any:
         """New rows, checked against the training table and encoded as it was."""
         check_is_fitted(self)
+        encoding, table = self._known_table(X)
+        return encoding.transform(table, get_tags(self).input_tags.allow_nan)
+
+    def _known_table(self, X: Any) -> tuple[Encoding, Any]:
         X, encoding = to_pandas(X), self.encoding_ or Encoding()
         given, columns = labels_of(X), getattr(self, "columns", None)
         if columns is not None:
@@ -75,7 +85,7 @@ class Estimator(BaseEstimator):
         allow_nan = get_tags(self).input_tags.allow_nan
         if self.encoding_ is None and isinstance(table, pd.DataFrame):
             self._recover_units(encoding, encoding.fit_numbers(table, allow_nan))
-        return encoding.transform(table, allow_nan)
+        return encoding, table
 
     def _table(self, X: Any, reset: bool) -> Any:
         table = as_table(X, get_tags(self).input_tags.sparse)
@@ -112,6 +122,21 @@ class Scored:
         warn_about_order(X, y=y, sample_weight=sample_weight)
         y = plain_labels(to_pandas(y)) if is_classifier(self) else y
         return super().score(X, y, sample_weight)  # type: ignore[misc]
+
+
+@contextmanager
+def fitting(estimator: Any) -> Iterator[bool]:
+    """Say whether this fit is a warm start. If that fails, the last fit stays as it was."""
+    if not (estimator.warm_start and estimator.__sklearn_is_fitted__()):
+        forget_fit(estimator)
+        yield False
+        return
+    state = dict(vars(estimator))
+    try:
+        yield True
+    except BaseException:
+        vars(estimator).update(state)
+        raise
 
 
 def forget_fit(estimator: BaseEstimator) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import (
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
@@ -25,7 +26,7 @@ from ..importance import importances
 from ..solvers.base import Solver, Task
 from ..solvers.joint import JointDescent
 from ._encoding import Encoding
-from ._fitting import Estimator, Scored, forget_fit
+from ._fitting import Estimator, Scored, fitting
 from ._splits import encoding_splits, read_splits
 from ._targets import ClassWeight, check_weights, decode_classes, encode_classes
 
@@ -119,6 +120,18 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         solver = self._default_solver() if self.solver is None else self.solver
         if not isinstance(solver, Solver):
             raise ValueError(f"solver must be None or, say, PenalizedAscent(); got {solver!r}.")
+        default, network = (
+            isinstance(solver, JointDescent),
+            _network(getattr(self, "network", None)),
+        )
+        check_choice("warm_start", warm := getattr(self, "warm_start", False), (True, False))
+        if warm and not default:
+            raise ValueError("warm_start=True needs the default solver, JointDescent.")
+        earlier = (self.model_, self.settings_) if hasattr(self, "model_") else None
+        if earlier and (count := len(self.intercept_)) != targets.shape[1]:
+            raise ValueError(
+                f"warm_start needs {count} target(s), as before; y has {targets.shape[1]}."
+            )
         weights = np.broadcast_to(weights.reshape(len(targets), -1), targets.shape)
         rows = np.flatnonzero(weights.any(axis=1))
         rng = _generator(self.random_state)
@@ -128,9 +141,12 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         if kind != "autoencoding":
             cv, groups = read_splits(getattr(self, "cv", None), groups, table, y, rows)
             known = np.where(weights > 0, targets, np.nan)[rows]
-            enrich = isinstance(solver, JointDescent)
-            splits = encoding_splits(cv, groups, len(rows))
-            X, indicators = encoding.fit_transform(X, known, rng, enrich, splits)
+            splits, table = encoding_splits(cv, groups, len(rows)), X
+            if earlier:
+                X = encoding.refresh(table, known, rng, splits)
+            else:
+                enrich = default and getattr(network, "scaling", "columns") == "columns"
+                X, indicators = encoding.fit_transform(table, known, rng, enrich, splits)
         task = Task(
             kind,
             X,
@@ -146,8 +162,10 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             loss=None if loss == "auto" else loss,
             cv=cv,
             groups=groups,
-            network=_network(getattr(self, "network", None)),
+            network=network,
             n_jobs=_threads(getattr(self, "n_jobs", None)),
+            earlier=earlier,
+            marks=_marks(table) if default and kind != "autoencoding" else None,
         )
         # Threads would add in another order, and training amplifies the difference.
         with _THREADS.limit(limits=1):
@@ -162,7 +180,8 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.intercept_ = solution.model.intercept
         self.duality_gap_ = solution.gap
         self.settings_ = solution.settings
-        self.history_ = pd.DataFrame(solution.history)
+        past = [self.history_] if earlier else []
+        self.history_ = pd.concat([*past, pd.DataFrame(solution.history)], ignore_index=True)
         self.n_iter_ = len(self.history_)
         self.model_ = solution.model
 
@@ -190,6 +209,13 @@ def _network(network: Any) -> Any:
     return None if network is None else clone(network, safe=False)
 
 
+def _marks(table: Any) -> np.ndarray:
+    """A hash of each row, as the caller gave it."""
+    if sparse.issparse(table):
+        table = table @ np.random.default_rng(0).random(table.shape[1])
+    return pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy()
+
+
 def _threads(n_jobs: Any) -> int:
     if n_jobs is None:
         return 1
@@ -213,7 +239,8 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
     Small networks compute a feature layer, and one machine for each class (one in all for two
     classes) reads it. ``X`` is an array, or a pandas or polars frame whose columns hold numbers in
     any units, text, categories, Booleans, dates or durations, with or without gaps. There may be
-    up to 1000 classes. A fit that fails or is interrupted leaves the estimator unfitted.
+    up to 1000 classes. A fit that fails or is interrupted leaves the estimator unfitted, or after a
+    warm start as it was.
 
     Parameters
     ----------
@@ -232,13 +259,20 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
         The rows to hold out in the search and for the probabilities, in at most 50 splits. None
         is three stratified folds, or for larger tables a fifth or a quarter of the rows. Give
         ``TimeSeriesSplit(3)`` for rows in order of time, and see ``groups`` in :meth:`fit`.
-    kernel : {"auto", "linear", "mixed"}
+    kernel : {"auto", "linear", "mixed", "rbf"}
         The kernel on the feature layer. ``"linear"`` is the thesis' form. With ``"mixed"`` the
-        layer also carries the weighted inputs, which a kernel of distances reads. The default
-        solver takes ``"auto"`` as ``"mixed"``, except for sparse rows, for rare events (one class
-        has over 95% of the weight), and beyond 5000 rows if the loss is not the squared error.
-    network : DenseNetwork or None
-        What computes the features. None leaves the choice to the solver.
+        layer also carries the weighted inputs, which a kernel of distances reads. With ``"rbf"``
+        the networks train through that kernel, and the time grows faster than the rows. The default
+        solver takes ``"auto"`` as ``"mixed"``, but as ``"linear"`` for sparse rows, for images, for
+        rare events (one class has over 95% of the weight), and if the loss is not the squared error
+        and there is a ``network`` or there are over 5000 rows.
+    network : DenseNetwork, ConvNetwork, TorchNetwork, a class of your own, or None
+        What computes the features: see :class:`~nsvm_helpers.network.Network`. Each fold trains
+        one, and the layer holds them all. None leaves the choice to the solver.
+    warm_start : bool
+        Whether ``fit`` goes on from the fitted networks, on the same rows or on new ones. It keeps
+        their encoding and scaling, and holds out no row that a network has trained on. The columns,
+        the classes and ``network`` must be as before. The machines are solved for the rows given.
     solver : Solver or None
         How to train. None is ``JointDescent()``.
     columns : list of str or None
@@ -270,7 +304,9 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
         The values that the default solver used, such as ``"C"``. Empty for the thesis' solver.
         With the same seed, ``set_params(**settings_)`` fits the same model without the search.
     history_ : DataFrame
-        A row for each epoch or step of training, or for each validation of a dense network.
+        A row for each epoch or step of training, or for each of the 40 checks of a
+        ``network``. The column ``"validation_loss"`` is there if that network held out any rows.
+        A warm start adds its rows to the last fit's.
     n_iter_ : int
         The length of ``history_``.
 
@@ -289,6 +325,7 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
     cv: Any = None
     network: Any = None
     n_jobs: int | None = None
+    warm_start: bool = False
 
     def fit(
         self,
@@ -301,10 +338,15 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
 
         Rows with the same label in ``groups``, such as one patient's, are held out together.
         """
-        forget_fit(self)
-        encoding, table, labels = self._read_training(X, y, sample_weight, groups)
-        self.classes_, signs, weights = encode_classes(labels, sample_weight, self.class_weight)
-        self._fit("classification", encoding, table, signs, weights, y=labels, groups=groups)
+        with fitting(self) as warm:
+            encoding, table, labels = self._read_training(X, y, sample_weight, groups, warm)
+            classes, signs, weights = encode_classes(labels, sample_weight, self.class_weight)
+            if warm and not np.array_equal(classes, self.classes_):
+                raise ValueError(
+                    f"warm_start needs the classes {self.classes_}, as before; y has {classes}."
+                )
+            self.classes_: np.ndarray = classes
+            self._fit("classification", encoding, table, signs, weights, y=labels, groups=groups)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -360,7 +402,7 @@ class NSVMRegressor(Scored, RegressorMixin, _BaseNSVM):
         The first loss aims near the median of the target, and the second at its mean. ``"auto"``
         is the squared error if ``C`` and ``epsilon`` are ``"auto"`` too, and either the kernel is
         mixed or a target is skewed. The thesis' solver has only the first.
-    n_components, C, kernel, network, solver, columns, cv, n_jobs, random_state, verbose
+    n_components, C, kernel, network, warm_start, solver, columns, cv, n_jobs, random_state, verbose
         As for :class:`NSVMClassifier`, whose fitted attributes it also has, bar ``classes_``.
 
     Examples
@@ -377,6 +419,7 @@ class NSVMRegressor(Scored, RegressorMixin, _BaseNSVM):
     cv: Any = None
     network: Any = None
     n_jobs: int | None = None
+    warm_start: bool = False
 
     def fit(
         self,
@@ -391,12 +434,12 @@ class NSVMRegressor(Scored, RegressorMixin, _BaseNSVM):
         A target of weight 0 is ignored, so a row may teach only some of the machines.
         Rows with the same label in ``groups`` are held out together.
         """
-        forget_fit(self)
-        encoding, table, values = self._read_training(X, y, sample_weight, groups)
-        weights = check_weights(sample_weight, values.shape[:1], values.shape)
-        self.target_ndim_ = values.ndim
-        targets = values.reshape(len(values), -1)
-        self._fit("regression", encoding, table, targets, weights, self.epsilon, values, groups)
+        with fitting(self) as warm:
+            encoding, table, values = self._read_training(X, y, sample_weight, groups, warm)
+            weights = check_weights(sample_weight, values.shape[:1], values.shape)
+            self.target_ndim_ = values.ndim
+            targets = values.reshape(len(values), -1)
+            self._fit("regression", encoding, table, targets, weights, self.epsilon, values, groups)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -10,7 +10,7 @@ from .._jit import jit
 __all__ = ["MixedKernel"]
 
 _SAMPLE = 256  # rows enough to estimate a mean distance
-_FAINT = 0.01  # a total variance below which learned features are not magnified
+FAINT = 0.01  # a total variance below which learned features are not magnified
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class MixedKernel:
         V = np.ascontiguousarray(F[:: len(F) // _SAMPLE + 1, n_learned:])
         means = [_distances(V, V.T.copy(), *norm).mean() for norm in ((1.0, 0.0), (0.0, 1.0))]
         manhattan, euclidean = (float(0.5 / mean) if mean > 0 else 1.0 for mean in means)
-        variance = max(float(F[:, :n_learned].var(axis=0).sum()), _FAINT)
+        variance = max(float(F[:, :n_learned].var(axis=0).sum()), FAINT)
         return cls(n_learned, mix / variance, manhattan, euclidean)
 
     def __call__(self, F: np.ndarray, G: np.ndarray) -> np.ndarray:

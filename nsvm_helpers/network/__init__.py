@@ -1,6 +1,9 @@
 """The networks that compute a feature layer."""
 
+from .contract import Network
+from .conv import ConvNetwork
 from .dense import DenseNetwork
+from .pytorch import TorchNetwork
 from .stacked import Networks, sum_relu
 
-__all__ = ["DenseNetwork", "Networks", "sum_relu"]
+__all__ = ["ConvNetwork", "DenseNetwork", "Network", "Networks", "TorchNetwork", "sum_relu"]

@@ -1,6 +1,6 @@
 """One network of any depth, whose last hidden layer is the feature layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._checks import check_count, check_number
+from .._checks import check_count, check_counts, check_number
 from .._jit import jit
 from .pieces import Pieces
 
 _PIECES = 1024  # at most, over all the inputs: a wide table has few for each, or none
 _FAN_IN = 128  # a wider first layer reads smaller inputs, so that one learning rate suits all
-_ROWS = 512  # at a time, outside training
 
 
 @dataclass(repr=False, eq=False)
@@ -44,11 +43,12 @@ class DenseNetwork(BaseEstimator):
     pieces: int = 8
     dropout: float = 0.1
 
-    def start(self, X: np.ndarray, relevance: np.ndarray, rng: np.random.Generator) -> "Dense":
+    def start(
+        self, X: np.ndarray, rng: np.random.Generator, relevance: np.ndarray | None = None
+    ) -> "Dense":
         """An untrained network for these inputs, which attends more to the relevant ones."""
-        if not (np.ndim(self.hidden) == 1 and len(self.hidden)):
-            raise ValueError(f"hidden must be widths, such as (64, 64); got {self.hidden!r}.")
-        hidden = [check_count("A width in hidden", width) for width in self.hidden]
+        hidden = check_counts("hidden", self.hidden)
+        relevance = np.ones(X.shape[1]) if relevance is None else relevance
         if check_number("dropout", self.dropout, least=0) >= 1:
             raise ValueError(f"dropout must be below 1; got {self.dropout!r}.")
         count = min(check_count("pieces", self.pieces), _PIECES // X.shape[1] + 1)
@@ -83,12 +83,7 @@ class Dense:
         return self.widths[-1]
 
     def layers(self, flat: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Views of a vector like ``parameters``, as the weights and biases of each layer."""
-        parts, at = [], 0
-        for i, j in pairwise(self.widths):
-            both, at = flat[at : at + (i + 1) * j].reshape(i + 1, j), at + (i + 1) * j
-            parts.append((both[:-1], both[-1]))
-        return parts
+        return split_layers(flat, pairwise(self.widths))
 
     def forward(
         self, X: np.ndarray, rng: np.random.Generator | None = None
@@ -120,9 +115,16 @@ class Dense:
             gradient = delta @ W.T if k else gradient
         return result
 
-    def features(self, X: np.ndarray) -> np.ndarray:
-        """The features alone, in bounded memory."""
-        return np.vstack([self.forward(X[k : k + _ROWS])[1] for k in range(0, len(X), _ROWS)])
+
+def split_layers(
+    flat: np.ndarray, sizes: Iterable[tuple[int, int]]
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Views of a vector, as the weights and biases of layers with so many inputs and units."""
+    parts, at = [], 0
+    for i, j in sizes:
+        both, at = flat[at : at + (i + 1) * j].reshape(i + 1, j), at + (i + 1) * j
+        parts.append((both[:-1], both[-1]))
+    return parts
 
 
 @jit

@@ -62,8 +62,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     Raises
     ------
     TypeError
-        For what holds code: a pipeline, a search, a subclass, a callable kernel, or a solver or
-        splitter of your own. joblib and skops can save those.
+        For what holds code: a pipeline, a search, a subclass, a callable kernel, a
+        ``TorchNetwork``, or a network, solver or splitter of your own. joblib can save those.
 
     Examples
     --------

@@ -131,9 +131,10 @@ def _simplify(value: Any, where: str) -> tuple[str, Any]:
         return "generator", value.bit_generator.state
     if isinstance(value, np.random.RandomState):
         return "random_state", value.get_state(legacy=False)
+    tools = "joblib.dump, since a network holds code," if "network" in where else "joblib or skops"
     raise TypeError(
         f"Cannot store {where}, of type {type(value).__name__}, as plain arrays. "
-        "Use joblib or skops for this model."
+        f"Use {tools} for this model."
     )
 
 

@@ -13,12 +13,14 @@ from ..estimators._encoding import Encoding
 from ..estimators.autoencoder import NSVMAutoencoder
 from ..estimators.nsvm import NSVMClassifier, NSVMRegressor
 from ..estimators.svm import SVMClassifier, SVMRegressor
+from ..kernels import Kernel
 from ..kernels.layer import LayerKernel
 from ..kernels.learned import LearnedKernel
 from ..kernels.mixed import MixedKernel
 from ..kernels.radial import RadialKernel
 from ..model import Model
 from ..network import Networks
+from ..network.conv import Conv, ConvNetwork
 from ..network.dense import Dense, DenseNetwork
 from ..network.pieces import Pieces
 from ..scaling import Scaling, SparseScaling
@@ -65,6 +67,7 @@ VERSION_1 = {
     "RadialKernel": Layout(RadialKernel, "gamma"),
 }
 
+_TRAINING = "loss cv network n_jobs warm_start"
 _TABLE_FIT = "encoding_? feature_importances_?"
 _SPLITTERS = {  # scikit-learn's, as values of cv
     "n_splits shuffle random_state": "KFold StratifiedKFold GroupKFold StratifiedGroupKFold",
@@ -78,21 +81,24 @@ _SPLITTERS = {  # scikit-learn's, as values of cv
 VERSION_2 = VERSION_1 | {
     "SVMClassifier": VERSION_1["SVMClassifier"].plus(fitted="encoding_?"),
     "SVMRegressor": VERSION_1["SVMRegressor"].plus(fitted="encoding_?"),
-    "NSVMClassifier": VERSION_1["NSVMClassifier"].plus("loss cv network n_jobs", _TABLE_FIT),
-    "NSVMRegressor": VERSION_1["NSVMRegressor"].plus("loss cv network n_jobs", _TABLE_FIT),
+    "NSVMClassifier": VERSION_1["NSVMClassifier"].plus(_TRAINING, _TABLE_FIT),
+    "NSVMRegressor": VERSION_1["NSVMRegressor"].plus(_TRAINING, _TABLE_FIT),
     "NSVMAutoencoder": VERSION_1["NSVMAutoencoder"].plus(fitted="encoding_?"),
     "JointDescent": VERSION_1["JointDescent"].plus("network_C network_epsilon keep_outliers"),
     "EncoderDescent": VERSION_1["EncoderDescent"].plus("gamma keep_outliers"),
-    "Model": VERSION_1["Model"].plus("knees calibration"),
+    "Model": VERSION_1["Model"].plus("knees calibration seen"),
     "Calibration": Layout(Calibration, "knots slopes"),
     "DenseNetwork": Layout(DenseNetwork, "hidden pieces dropout"),
     "Dense": Layout(Dense, "widths parameters pieces origin gains dropout"),
+    "ConvNetwork": Layout(ConvNetwork, "shape filters n_features distortion"),
+    "Conv": Layout(Conv, "maps n_features planar distortion origin gains parameters"),
+    "Kernel": Layout(Kernel, "name gamma degree coef0"),
     "Pieces": Layout(Pieces, "columns lower upper"),
     "LayerKernel": Layout(LayerKernel, "heads limit linear inputs centres"),
     "LearnedKernel": Layout(LearnedKernel, "pieces rises scale smooth linear"),
     "SparseScaling": Layout(SparseScaling, "columns origin unit"),
     "Encoding": Layout(Encoding, "labels chosen sparse columns gaps"),
-    "Column": Layout(Column, "kind style unit zoned cycles categories inputs"),
+    "Column": Layout(Column, "kind style unit zoned cycles categories inputs means"),
     **{
         name: Layout(getattr(model_selection, name), fields)
         for fields, names in _SPLITTERS.items()

@@ -73,8 +73,8 @@ def feature_layer(
         Where to draw; by default the current axes.
     """
     nsvm = _nsvm(model)
-    learned = sum(block.n_features for block in nsvm.model_.blocks)
-    plane, names = _in_two_dimensions(np.asarray(model.transform(X))[:, :learned])
+    F, carried = np.asarray(model.transform(X)), nsvm.model_.relevance
+    plane, names = _in_two_dimensions(F if carried is None else F[:, : -len(carried)])
     ax = ax or plt.gca()
     if y is None:
         ax.scatter(plane[:, 0], plane[:, 1], s=20)

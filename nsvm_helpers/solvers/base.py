@@ -37,6 +37,8 @@ class Task:
     groups: np.ndarray | None = None  # rows with the same label are held out together
     network: Any = None
     n_jobs: int = 1
+    earlier: tuple[Model, dict[str, Any]] | None = None  # a model and settings to go on from
+    marks: np.ndarray | None = None  # a hash of each row, by which a later fit knows it again
 
     def problem(self, targets: np.ndarray, C: float, epsilon: float) -> Problem:
         """The dual problem for these targets, which the solver has scaled."""

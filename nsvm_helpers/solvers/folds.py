@@ -63,7 +63,8 @@ def merge_copies(task: Task) -> tuple[Task, Callable[[np.ndarray], np.ndarray]]:
     np.add.at(total, same, task.weights)
     share = task.weights / np.where(total > 0, total, 1)[same]
     merged = replace(task, X=task.X[first], targets=task.targets[first], weights=total)
-    return replace(merged, groups=same_inputs[first]), lambda A: A[same] * share
+    marks = None if task.marks is None else task.marks[first]
+    return replace(merged, groups=same_inputs[first], marks=marks), lambda A: A[same] * share
 
 
 def _label_rows(X: np.ndarray) -> np.ndarray:

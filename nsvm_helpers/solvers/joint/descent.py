@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.linear_model import Ridge
 
 from ..._jit import jit
 from ...dual import Problem
+from ...kernels import Kernel, kernel_product
 from ...network import Networks, sum_relu
+from ...network.contract import features
 from ..adam import adam_step
 
 SMOOTHING = 0.5  # the residual over which a coefficient rises from 0 to its bound
@@ -24,16 +27,27 @@ _ZERO, _ONE = np.float32(0), np.float32(1)  # Python's own would promote a loop 
 
 @dataclass(frozen=True)
 class Block:
-    """Trained networks, the linear machines trained with them, and the objective at each step."""
+    """Trained networks, the machines trained with them, and the objective at each step."""
 
     networks: Any  # stacked, or any that `train_on_batches` takes
     weights: np.ndarray
     intercept: np.ndarray
     objective: np.ndarray
     validation: np.ndarray | None = None
+    radial: tuple[Kernel, np.ndarray] | None = None  # a kernel and support vectors, if not linear
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
-        return self.networks.features(X) @ self.weights + self.intercept
+        F = features(self.networks, X)
+        if self.radial is None:
+            return F @ self.weights + self.intercept
+        return kernel_product(self.radial[0], F, self.radial[1], self.weights) + self.intercept
+
+
+def fit_head(F: np.ndarray, problem: Problem) -> np.ndarray:
+    """Ridge regression on trained features gives a warm start its w, with b as the last row."""
+    targets = np.where(problem.upper > problem.lower, problem.targets, 0)
+    ridge = Ridge(alpha=1e-3 * len(F) * F.var(axis=0).mean() + 1e-6).fit(F.astype(float), targets)
+    return np.vstack([ridge.coef_.reshape(-1, F.shape[1]).T, ridge.intercept_])
 
 
 class Objective:
@@ -81,11 +95,12 @@ def train_block(
     rate: float,
     rng: np.random.Generator,
     tick: Callable[[], object],
+    start: Networks | None = None,
 ) -> Block:
-    """Train ``shape`` = (d, H) networks from a random start, with a rate that falls as a cosine."""
+    """Train ``shape`` = (d, H) networks, by default random, with a rate that falls as a cosine."""
     (n, D), (d, H) = X.shape, shape
     basis = None
-    if D > n and not sparse.issparse(X):
+    if D > n and not (start or sparse.issparse(X)):
         # Weight decay keeps the first layer in the span of the rows, so train it there.
         basis = np.linalg.qr(X.T)[0]
         X, D = X @ basis, n
@@ -94,6 +109,11 @@ def train_block(
     spread = np.sqrt(max((X * X).sum() / n, 1))
     for part, size in (W[:-1], 1 / spread), (W[-1], 0.5), (v, 0.5 / np.sqrt(H)), (w, 0.1):
         part[:] = rng.normal(0, size, part.shape)
+    if start:
+        first_layer, biases, outgoing, c[:] = start.parameters
+        W[:-1], W[-1] = first_layer.transpose(0, 2, 1).reshape(D, -1), biases.T.ravel()
+        head = fit_head(start.features(X), problem)
+        v[:], w[:], b[:] = outgoing.T, head[:-1], head[-1]
 
     # Dividing the objective by the largest box keeps single precision in range for any C.
     unit = max(problem.upper.max(), -problem.lower.min(), 1.0)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ...kernels.layer import LayerKernel
+from ...kernels.mixed import FAINT
 from ...model import feature_layer
 from ..machines.cells import LeastSquares, choose_centres, label_rows, solve_cells
 from ..machines.solve import check_gap
@@ -14,12 +15,13 @@ from .blend import Blend, Trial
 from .descent import FULL_BATCH, Block
 from .metric import Metric
 from .prepare import Scaled
-from .search import is_noise, walk
+from .search import is_noise, validation_loss, walk
 from .stages import Machines, Trained
 
 _FACTORS = [4.0**k for k in range(-8, 3)]  # on the likelihood's C
+_LOWER = 16.0**-2, 16.0**-1, 1.0  # for large tables, where each trial is slow
+_HARM = 0.95  # the networks' own loss over the machines', below which the kernel is doing harm
 _ROWS = 4096  # of the feature layer at a time, which is far wider than its summary
-_FAINT = 0.01  # a variance below which scores are not magnified
 
 
 def least_squares_machines(
@@ -37,7 +39,7 @@ def least_squares_machines(
     kernel = LayerKernel([], 1.0 if classes else None, 0.0, metric.kernel, centres)
     kernel, summary = _summarise(kernel, trained.blocks, task.X, metric.relevance, threads)
     cells, scores, Z = kernel.split(summary)
-    variance = max(float(scores.var(axis=0).sum()), _FAINT)
+    variance = max(float(scores.var(axis=0).sum()), FAINT)
 
     C = task.C or metric.C
     trials: list[Trial] = []
@@ -86,7 +88,10 @@ def _search(
     if factor is None:
         judges = [trial.judge for trial in trials]
         few = max(trial.count for trial in trials) <= FULL_BATCH  # more leave little doubt
-        factor = walk(_FACTORS, 1.0, loss, sum(len(j.targets) for j in judges)) if few else 1.0
+        alone = sum(validation_loss(t.judge, t.scores[t.count :]) for t in trials)
+        # ... unless noise that varies from row to row has misled the likelihood.
+        ladder = _FACTORS if few else _LOWER if alone < _HARM * loss(1.0) else [1.0]
+        factor = walk(ladder, 1.0, loss, sum(len(j.targets) for j in judges))
         if not classes and is_noise(judges, loss(factor)):
             factor, weight = _FACTORS[0], weight or 0.0
             blend_at.cache_clear()

@@ -9,35 +9,42 @@ from ...network import DenseNetwork
 from ..base import Task
 from ..machines.solve import KERNEL_ROWS
 from .descent import FULL_BATCH
-from .prepare import suits_squared_error
+from .prepare import input_scaling, suits_squared_error
+from .resume import earlier_network
 
 _STACKED = "hidden_units", "network_C", "network_epsilon", "keep_folds"  # settings only for those
 _DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 15
+_RADIAL_FEATURES = 32
 _LINEAR_ROWS = 20_000  # below this, linear machines gain more from the search for weight decay
 
 
-def plan(solver: Any, task: Task) -> tuple[bool, Any]:
-    """Whether the kernel is mixed, and the network; None stands for the stacked ones."""
+def plan(solver: Any, task: Task) -> tuple[str, Any]:
+    """The kernel and the network; None stands for the stacked ones."""
     _check(solver, task)
-    mixed = _is_mixed(task)
-    network = task.network or _default_network(solver, task, mixed)
+    network = earlier_network(solver, task) if task.earlier else task.network
+    kernel = task.kernel or ("mixed" if _suits_mixed(task, network) else "linear")
+    mixed = kernel == "mixed"
+    if not (network or task.earlier):
+        network = _default_network(solver, task, mixed)
     if network and mixed and not suits_squared_error(task):
         raise ValueError("With a network, kernel='mixed' needs loss='squared_error' and no tube.")
-    _warn_of_idle(solver, task, mixed, network)
-    return mixed, network
+    _warn_of_idle(solver, task, kernel, network)
+    return kernel, network
 
 
-def _is_mixed(task: Task) -> bool:
-    if task.kernel or sparse.issparse(task.X):
-        return task.kernel == "mixed"
+def _suits_mixed(task: Task, network: Any) -> bool:
+    if sparse.issparse(task.X) or input_scaling(task) != "columns":  # no table, with distances
+        return False
     if suits_squared_error(task):
         return True
     rare_events = task.kind == "classification" and task.loss is None and not task.C
-    return len(task.X) <= KERNEL_ROWS and not (task.network or rare_events)
+    return len(task.X) <= KERNEL_ROWS and not (network or rare_events)
 
 
 def _default_network(solver: Any, task: Task, mixed: bool) -> DenseNetwork | None:
     """Dense, once there are rows enough to hold some out for good, unless the settings say not."""
+    if task.kernel == "rbf":
+        return DenseNetwork((128, task.n_components or _RADIAL_FEATURES))
     n, changed = task.X.shape[0], [getattr(solver, k) != getattr(type(solver), k) for k in _STACKED]
     if any(changed) or task.C or task.n_components or task.kernel == "linear":
         return None
@@ -57,20 +64,23 @@ def _check(solver: Any, task: Task) -> None:
         check_number(name, getattr(solver, name), least=0, optional=True)
     for name in "squash_inputs", "weigh_inputs", "keep_folds", "keep_outliers":
         check_choice(name, getattr(solver, name), (True, False))
-    check_choice("kernel", task.kernel or "auto", ("auto", "linear", "mixed"))
+    check_choice("kernel", task.kernel or "auto", ("auto", "linear", "mixed", "rbf"))
+    check_choice("The network's scaling", input_scaling(task), ("columns", "shared", None))
     if sparse.issparse(task.X):
         check_choice("For sparse X, kernel", task.kernel or "auto", ("auto", "linear"))
         check_choice("For sparse X, network", task.network, [None])
 
 
-def _warn_of_idle(solver: Any, task: Task, mixed: bool, network: Any) -> None:
+def _warn_of_idle(solver: Any, task: Task, kernel: str, network: Any) -> None:
     if sparse.issparse(task.X):
         warn_ignored(solver, ["squash_inputs"], "X is sparse")
-    if not mixed:
-        warn_ignored(solver, ["mix", "weigh_inputs"], "the machines are linear")
+    elif input_scaling(task) != "columns":
+        warn_ignored(solver, ["squash_inputs"], "the network does not scale by columns")
+    if not (mixed := kernel == "mixed"):
+        warn_ignored(solver, ["mix", "weigh_inputs"], f"the machines are {kernel}")
     if network:
-        warn_ignored(solver, _STACKED, "a network is given")
-        if task.n_components:
+        warn_ignored(solver, _STACKED, "the networks are not the stacked ones")
+        if task.n_components and task.network:
             warn("n_components has no effect, because the network decides the layer's width.")
     elif task.C and not solver.network_C:
         warn_ignored(solver, ["keep_folds"], "C is fixed and network_C is not given")

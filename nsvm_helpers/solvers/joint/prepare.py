@@ -58,19 +58,42 @@ def scale(task: Task, squashed: bool, keep_outliers: bool, tube: float, mixed: b
     )
 
 
+def input_scaling(task: Task) -> str | None:
+    """How the network wants its rows: see :class:`~nsvm_helpers.network.Network`."""
+    network = task.network or (task.earlier and task.earlier[1].get("network"))
+    return getattr(network, "scaling", "columns")
+
+
 def fit_input_units(task: Task, squashed: bool) -> dict[str, Any]:
-    """The fields of a ``Model`` that scale the inputs. Outliers do not set a column's unit."""
+    """The fields of a ``Model`` that scale the inputs."""
+    if task.earlier:
+        names = "input_scaling", "squashed_scaling", "knees"
+        return {name: getattr(task.earlier[0], name) for name in names}
     if sparse.issparse(task.X):
         return {"input_scaling": SparseScaling.fit(task.X)}
-    X = without_outliers(task.X)
-    has_outliers = (np.isnan(X) & ~np.isnan(task.X)).any(axis=0)
+    if input_scaling(task) == "columns":
+        return _column_units(task.X, squashed, task.indicators)
+    fill, ones = by_mean(without_outliers(task.X)).fill, np.ones(task.X.shape[1])
+    if input_scaling(task) is None:
+        return {"input_scaling": Scaling(fill, 0 * ones, ones)}
+    shared, _, knee = _column_units(task.X.reshape(-1, 1), False, None).values()
+    return {
+        "input_scaling": Scaling(fill, shared.origin * ones, shared.unit * ones),
+        "knees": None if knee is None else knee * ones,
+    }
+
+
+def _column_units(raw: np.ndarray, squashed: bool, indicators: np.ndarray | None) -> dict[str, Any]:
+    """Outliers do not set a column's unit."""
+    X = without_outliers(raw)
+    has_outliers = (np.isnan(X) & ~np.isnan(raw)).any(axis=0)
     first = last = by_median(X) if squashed else by_mean(X)
     if squashed:
         X = squash(first.apply(X))
         last = by_mean(X)
-    if task.indicators is not None:  # standardised, a rare category would outweigh all else
+    if indicators is not None:  # standardised, a rare category would outweigh all else
         spans = np.ptp(X, axis=0)
-        last.unit = np.where(task.indicators & (spans > 0), spans / 2, last.unit)
+        last.unit = np.where(indicators & (spans > 0), spans / 2, last.unit)
     knees = np.where(has_outliers, np.abs(last.apply(X)).max(axis=0), np.inf)
     return {
         "input_scaling": first,
@@ -86,7 +109,8 @@ def scale_targets(task: Task, keep_outliers: bool) -> tuple[Task, Scaling]:
         return task, Scaling(zeros, zeros, zeros + 1)
     targets = np.where(task.weights > 0, task.targets, np.nan)
     targets = targets if keep_outliers else set_aside(targets, "y", "JointDescent")
-    units, weights = by_mean(targets), np.where(np.isnan(targets), 0, task.weights)
+    units = task.earlier[0].target_scaling if task.earlier else by_mean(targets)
+    weights = np.where(np.isnan(targets), 0, task.weights)
     return replace(task, targets=units.apply(targets), weights=weights), units
 
 

@@ -6,25 +6,29 @@ The ladders and thresholds were chosen on the development sets of chapter 15.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 
 from ...dual import Problem
+from ...kernels import kernel_product
 from ...kernels.mixed import MixedKernel
+from ...network.contract import features
 from ..folds import Fold
 from ..machines.newton import solve_linear
 from ..smo import solve_dual
+from .descent import Block
 
 _MIN_GAIN = 0.2  # over the root of the held-out rows: the relative gain that is put down to chance
 _NOISE_GAIN = 6  # over the held-out rows: the relative gain on a constant that noise seldom reaches
 _MAX_MACHINES = 8  # the most machines that are solved to compare two settings
 _SEARCH_TOL = 0.03  # the tolerance to which they are solved
+_RADIAL_ROWS = 3000  # the most rows on which RBF machines are compared
 
 NETWORK_C = 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0
 MACHINE_C = 0.125, 0.5, 2.0, 8.0, 32.0
 SQUARED_C = 2**-7, 2**-5, *MACHINE_C, 128.0  # with no box, C spans a wider range of fits
 LINEAR_C = 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0
+RADIAL_C = 0.01, 0.1, 1.0, 10.0, 100.0
 MIX = 0.0, 0.03, 0.3, 3.0
 
 
@@ -83,15 +87,20 @@ def choose_network_C(
     return ladder[0] if values and is_noise(held_out, loss(C)) else C
 
 
-def choose_linear_C(
-    X: np.ndarray, problem: Problem, pairs: list[tuple[Fold, Any]], C: float | None, unit: float
+def choose_layer_C(
+    X: np.ndarray, problem: Problem, pairs: list[tuple[Fold, Block]], C: float | None, unit: float
 ) -> tuple[float, list[np.ndarray]]:
-    """Walk to a C for linear machines on the first fold's block. Also give the held-out outputs."""
-    layers = [block.networks.features(X) for _, block in pairs]
+    """Walk to a C for machines on the first fold's block alone. Also give the held-out outputs."""
+    layers = [features(block.networks, X) for _, block in pairs]
 
     @cache
     def outputs(C: float, k: int) -> np.ndarray:
         ((train, held), block), F = pairs[k], layers[k]
+        if block.radial:  # a sample of the rows, with C raised to make up for the rest
+            kernel, some = block.radial[0], train[:: len(train) // _RADIAL_ROWS + 1]
+            costly = times(problem.subset(some), C * len(F) / len(some))
+            found = solve_dual(costly, kernel(F[some], F[some]), tol=_SEARCH_TOL / 3)
+            return kernel_product(kernel, F[held], F[some], found.A) + found.intercept
         start = np.vstack([block.weights, block.intercept])
         # In the end the machines read all the blocks, whose kernels add up.
         found = solve_linear(times(problem.subset(train), C * len(pairs)), F[train], start, 0.02)
@@ -100,12 +109,15 @@ def choose_linear_C(
     def loss(rung: float) -> float:
         return validation_loss(problem.subset(pairs[0][0][1]), outputs(unit * rung, 0))
 
-    if not C:
-        C = unit * (walk(LINEAR_C, 0.01, loss, len(pairs[0][0][1])) if pairs else 1.0)
+    if not (C or pairs):
+        C = unit
+    elif not C:
+        ladder = RADIAL_C if pairs[0][1].radial else LINEAR_C
+        C = unit * walk(ladder, ladder[2], loss, len(pairs[0][0][1]))
     return C, [outputs(C, k) for k in range(len(pairs))]
 
 
-class Trial:
+class MixedTrial:
     """Machines with the mixed kernel on one fold, whose networks never saw its held-out rows."""
 
     def __init__(self, problem: Problem, F: np.ndarray, n_learned: int, fold: Fold) -> None:
@@ -140,7 +152,7 @@ class Trial:
 
 
 def choose_machine(
-    trials: list[Trial], mix: float | None, C: float | None, unit: float, values: bool
+    trials: list[MixedTrial], mix: float | None, C: float | None, unit: float, values: bool
 ) -> tuple[float, float]:
     """Walk to the linear part's weight and, for each weight tried, to a C.
 

@@ -14,18 +14,21 @@ from tqdm import tqdm
 from ..._checks import warn
 from ...dual import Problem
 from ...model import Model
+from ...network import DenseNetwork
+from ...network.contract import Schedule, check_contract, schedule
 from ..base import DivergenceError, Solver, Task, Training
 from ..folds import Fold, make_folds, merge_copies
 from ..threads import Threads
 from .batches import train_on_batches
 from .descent import FULL_BATCH, Block, train_block
+from .heads import LinearHead, RadialHead
 from .learned import least_squares_machines
 from .metric import learn_metrics
 from .plan import holds_out, plan
 from .prepare import Scaled, scale, suits_squared_error
-from .stages import Trained, calibrate, linear_machines, mixed_machines, train_stacked
+from .resume import keep_apart, remember
+from .stages import Trained, calibrate, layer_machines, mixed_machines, train_stacked
 
-_STEPS_PER_ROW, _STEPS = 0.14, (400, 3000)  # for a dense network: 40 epochs, within these limits
 _EXPLODED = 1e4  # a dense network's loss for a row and a machine, where a constant's is about 1
 _FIRST_LAYER = 2_000_000  # weights, beyond which a step on sparse rows is all Adam's own work
 
@@ -44,6 +47,8 @@ class JointDescent(Solver):
       ``n_components``, ``hidden_units``, ``network_C``, ``network_epsilon`` or ``keep_folds``.
     - **Machines with the squared error** get a kernel and a ``C`` that are learned from the
       marginal likelihood. Beyond 4500 distinct rows that kernel acts within cells of about 2000.
+    - **With** ``kernel="rbf"`` the networks are dense, and descend the optimum of the dual on each
+      batch. Chapter 20 derives that.
     - **Machines with another loss** get a Laplace kernel, with the inputs weighed by the
       networks' slopes, and validation picks their ``C``. Their time grows faster than the rows.
 
@@ -62,9 +67,11 @@ class JointDescent(Solver):
     steps : int or None
         Steps of Adam for each block. For stacked networks, None is 200 on up to 1024 rows, which
         every step sees whole, and beyond that one batch of 256 for every 5 rows, but from 500 to
-        6000. For a dense one it is 40 epochs, but from 400 to 3000 batches, plus one per 200 rows.
+        6000. For a dense one it is 40 epochs, but from 400 to 3000 batches, plus one per 200 rows,
+        and for a convolutional one 30 epochs, but from 500 to 10,000 batches of 64.
     learning_rate : float or None
-        Adam's highest rate. None is 0.04 for whole steps, 0.02 for batches and 0.015 if dense.
+        Adam's highest rate. None is 0.04 for whole steps, 0.02 for batches, 0.015 if dense and
+        0.006 if convolutional.
     network_C : float or None
         The ``C`` with which the stacked networks are trained.
     network_epsilon : float or None
@@ -104,7 +111,8 @@ class JointDescent(Solver):
 
     def solve(self, task: Task) -> Training:
         task, share_out = merge_copies(task)
-        mixed, network = plan(self, task)
+        kernel, network = plan(self, task)
+        mixed, earlier = kernel == "mixed", task.earlier[1] if task.earlier else {}
         validates, classes = holds_out(self, task, mixed, network), task.kind == "classification"
         least_squares = mixed and suits_squared_error(task)
         tube = self.network_epsilon
@@ -115,7 +123,7 @@ class JointDescent(Solver):
         # Each stage has a stream of its own, so that skipping the search leaves the model the same.
         task, seed = data.task, int(deepcopy(task.rng).integers(2**63))
         rng = np.random.default_rng([seed, 0])
-        folds = make_folds(task, rng, bagged=bool(network)) if validates else []
+        folds = keep_apart(task, make_folds(task, rng, bool(network))) if validates else []
 
         with tqdm(desc="Networks", unit=" steps", disable=not task.verbose) as bar:
             threads = Threads(task.n_jobs, bar.update)
@@ -124,9 +132,10 @@ class JointDescent(Solver):
                 metrics = learn_metrics(data, folds, self.weigh_inputs, seed, threads)
             if network:
                 own = [metric.relevance for metric in metrics[1]] if metrics else None
-                trained = self._train_bagged(data, network, own, folds, seed, threads)
+                trained = self._train_bagged(data, network, kernel, own, folds, seed, threads)
             else:
-                train, C = partial(self._train, task, tick=threads.tick), self.network_C or task.C
+                train = partial(self._train, task, tick=threads.tick)
+                C = self.network_C or task.C or earlier.get("network_C")
                 keep_folds = self.keep_folds and bool(self.network_C or not task.C)
                 trained = train_stacked(data, folds, C, keep_folds, train, seed, threads)
             bar.set_description("Machines")
@@ -135,37 +144,45 @@ class JointDescent(Solver):
             elif mixed:
                 machines = mixed_machines(data, trained, self.mix, self.weigh_inputs, seed)
             else:
-                machines = linear_machines(data, trained)
+                machines = layer_machines(data, trained)
 
         calibration = calibrate(data.problem, machines) if classes else None
         networks, first = [block.networks for block in trained.blocks], trained.blocks[0]
-        model = Model(blocks=networks, calibration=calibration, **data.units, **machines.fields)
+        fields = data.units | machines.fields | {"seen": remember(task, folds)}
+        model = Model(blocks=networks, calibration=calibration, **fields)
         history = {"primal": first.objective}
         history |= {} if first.validation is None else {"validation_loss": first.validation}
-        settings = machines.settings | trained.settings | {"loss": task.loss}
-        settings |= {"kernel": "mixed" if mixed else "linear"}
+        settings = machines.settings | trained.settings | {"loss": task.loss, "kernel": kernel}
         return Training(model, share_out(machines.A), machines.gap, history, settings)
 
     def _train_bagged(
         self,
         data: Scaled,
         network: Any,
+        kernel: str,
         relevances: list[np.ndarray] | None,
         folds: list[Fold],
         seed: int,
         threads: Threads,
     ) -> Trained:
         """One network for each fold, which its held-out rows stop early."""
-        X, n = data.task.X, len(data.task.targets)
-        steps = self.steps or int(np.clip(n * _STEPS_PER_ROW, *_STEPS) + n // 200)
-        rate, splits = self.learning_rate or 0.015, folds or [(np.arange(n), np.arange(0))]
+        X, n, earlier = data.task.X, len(data.task.targets), data.task.earlier
+        steps, size, rate = schedule(network, n)
+        pace = Schedule(self.steps or steps, size, rate := self.learning_rate or rate)
+        splits = folds or [(np.arange(n), np.arange(0))]
+        head = RadialHead if kernel == "rbf" else LinearHead
 
         def train(k: int) -> Block:
             rng = np.random.default_rng([seed, 1, k])
-            untrained = network.start(X, relevances[k] if relevances else np.ones(X.shape[1]), rng)
-            return train_on_batches(
-                untrained, X, data.problem, splits[k], steps, rate, rng, threads.tick
-            )
+            if earlier:
+                start = earlier[0].blocks[k % len(earlier[0].blocks)]
+            elif relevances and type(network) is DenseNetwork:
+                start = network.start(X, rng, relevances[k])
+            else:
+                start = deepcopy(network).start(X, rng)
+            check_contract(start, X[:: n // 8 + 1].astype(np.float32))
+            task = start, X, data.problem, splits[k]
+            return train_on_batches(*task, pace, rng, threads.tick, head, warm=bool(earlier))
 
         blocks = threads(train, range(len(splits)))
         for block in blocks:
@@ -178,6 +195,7 @@ class JointDescent(Solver):
         X: np.ndarray,
         problem: Problem,
         rng: np.random.Generator,
+        number: int,
         tick: Callable[[], object],
     ) -> Block:
         n, m = problem.targets.shape
@@ -186,8 +204,9 @@ class JointDescent(Solver):
             d = min(d, max(_FIRST_LAYER // (X.shape[1] * self.hidden_units + 1), m + 1, 4))
         steps, rate = (200, 0.04) if n <= FULL_BATCH else (int(np.clip(n // 5, 500, 6000)), 0.02)
         steps, rate = self.steps or steps, self.learning_rate or rate
-        shape = task.n_components or d, self.hidden_units
-        block = train_block(X, problem, shape, steps, rate, rng, tick)
+        fitted = task.earlier[0].blocks if task.earlier else []
+        shape = fitted[0].n_features if fitted else task.n_components or d, self.hidden_units
+        block = train_block(X, problem, shape, steps, rate, rng, tick, *fitted[number : number + 1])
         _check_descent(block.objective, rate)
         return block
 

@@ -14,13 +14,14 @@ from ...model import feature_layer
 from ..folds import Fold
 from ..machines.solve import solve_machines
 from .descent import Block
+from .heads import radial_kernel
 from .prepare import Scaled
-from .search import Trial, choose_linear_C, choose_machine, choose_network_C, times
+from .search import MixedTrial, choose_layer_C, choose_machine, choose_network_C, times
 
 _FLOOR = 0.05  # added to every input's relevance, so that none is shut out
 _TRIAL_VALUES = 25_000_000  # in the kernel matrices of all the trials: 200 MB
 
-Train = Callable[[np.ndarray, Problem, np.random.Generator], Block]
+Train = Callable[[np.ndarray, Problem, np.random.Generator, int], Block]  # given the block's number
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def train_stacked(
     X, problem = data.task.X, data.problem
 
     def fold_block(C: float, k: int) -> Block:
-        rows = folds[k][0]
-        return train(X[rows], times(problem.subset(rows), C), np.random.default_rng([seed, 1, k]))
+        rows, rng = folds[k][0], np.random.default_rng([seed, 1, k])
+        return train(X[rows], times(problem.subset(rows), C), rng, k + 1)
 
     fold_blocks = cache(lambda C: parallel(partial(fold_block, C), range(len(folds))))
 
@@ -69,7 +70,8 @@ def train_stacked(
 
     values = data.task.kind != "classification"
     C = C or data.unit_C * choose_network_C(problem, folds, held_outputs, values)
-    blocks = [train(X, times(problem, C), data.task.rng), *(fold_blocks(C) if keep_folds else [])]
+    blocks = [train(X, times(problem, C), data.task.rng, 0)]
+    blocks += fold_blocks(C) if keep_folds else []
     settings = {"network_C": C, "keep_folds": keep_folds}
     settings |= {"network_epsilon": problem.epsilon} if problem.epsilon else {}
     return Trained(blocks, folds, fold_blocks(C), settings)
@@ -88,8 +90,8 @@ def choose_tube(data: Scaled, trained: Trained) -> float:
     return float(np.median(np.concatenate(errors))) / 2
 
 
-def linear_machines(data: Scaled, trained: Trained) -> Machines:
-    """Machines on the networks' features alone. Their own machines, averaged, are the start."""
+def layer_machines(data: Scaled, trained: Trained) -> Machines:
+    """Machines on the networks' features alone, with the kernel that they trained under."""
     task, blocks, epsilon = data.task, trained.blocks, choose_tube(data, trained)
     pairs = list(zip(trained.folds, trained.fold_blocks))
     if "network_C" in trained.settings:
@@ -97,11 +99,15 @@ def linear_machines(data: Scaled, trained: Trained) -> Machines:
         outputs = [block.outputs(task.X[held]) for (_, held), block in pairs]
     else:
         problem = data.capped.problem(task.targets, 1.0, epsilon)
-        C, outputs = choose_linear_C(task.X, problem, pairs, task.C, data.unit_C)
-    intercept = np.sum([block.intercept for block in blocks], axis=0)
-    start = np.vstack([*(block.weights for block in blocks), intercept]) / len(blocks)
+        C, outputs = choose_layer_C(task.X, problem, pairs, task.C, data.unit_C)
     F = feature_layer(task.X, [block.networks for block in blocks], None)
-    solved = solve_machines(task.problem(task.targets, C, epsilon), F, None, start)
+    problem = task.problem(task.targets, C, epsilon)
+    if blocks[0].radial:
+        solved = solve_machines(problem, F, radial_kernel(F))
+    else:  # start from the average of the networks' own machines
+        intercept = np.sum([block.intercept for block in blocks], axis=0)
+        start = np.vstack([*(block.weights for block in blocks), intercept]) / len(blocks)
+        solved = solve_machines(problem, F, None, start)
     return Machines(*solved, {"C": C, "epsilon": epsilon}, trained.folds, outputs)
 
 
@@ -144,7 +150,7 @@ def calibrate(problem: Problem, machines: Machines) -> Calibration:
 
 def _trials(
     X: np.ndarray, problem: Problem, trained: Trained, weigh: bool, rng: np.random.Generator
-) -> list[Trial]:
+) -> list[MixedTrial]:
     """A trial for each fold, on a sample of its rows if their kernel matrices would be large."""
     trials = []
     for (train, held), block in zip(trained.folds, trained.fold_blocks):
@@ -152,5 +158,5 @@ def _trials(
         share = np.sqrt(_TRIAL_VALUES / len(trained.folds) / len(train) / (len(train) + len(held)))
         train, held = (rng.permutation(k)[: int(share * len(k)) + 1] for k in (train, held))
         F = feature_layer(X, [block.networks], weights)
-        trials.append(Trial(problem, F, len(block.weights), (train, held)))
+        trials.append(MixedTrial(problem, F, len(block.weights), (train, held)))
     return trials

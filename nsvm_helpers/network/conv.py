@@ -1,0 +1,201 @@
+"""A convolutional network for small images, with the gradients that chapter 20 derives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from .._checks import check_count, check_counts, check_number
+from .._jit import jit
+from .contract import Schedule
+from .dense import split_layers
+from .images import distort, patch_index, read_shape
+
+_SIDES = 5, 3  # of the first stage's patches, and of the later ones'
+_LAST_MAP = 8  # the longest side that the dense layer reads
+_EPOCHS, _STEPS, _BATCH, _RATE = 30, (500, 10_000), 64, 0.006  # chosen on held-out images
+
+
+@dataclass(repr=False, eq=False)
+class ConvNetwork(BaseEstimator):
+    """Stages of convolution, pooling and ReLU, and then one layer of tanh features.
+
+    Each row of ``X`` is a flattened image, in any units. The machines are linear unless you
+    set ``kernel``. A fit's time grows with the number of pixels, so this is for small images.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        (height, width) or (height, width, channels), with both sides at least 8.
+        (channels, height, width) is understood too, for up to 7 channels.
+    filters : tuple of int
+        The number of filters in each stage, which halves both sides. The first stage's are 5 x 5
+        and the others 3 x 3. The last stage is repeated until no side is over 8.
+    n_features : int
+        The width of the last layer.
+    distortion : float
+        Training shifts, turns and scales each image at random by about this share of its size.
+        0 switches that off, as you must if the target depends on exact position, angle or size.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from nsvm_helpers import NSVMClassifier
+    >>> X, y = load_digits(n_class=3, return_X_y=True)
+    >>> model = NSVMClassifier(network=ConvNetwork((8, 8), (8, 8), 16), random_state=0)
+    >>> model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.98
+    True
+    """
+
+    shape: Sequence[int]
+    filters: Sequence[int] = (24, 48)
+    n_features: int = 96
+    distortion: float = 0.1
+
+    scaling = "shared"
+
+    def schedule(self, n_rows: int) -> Schedule:
+        return Schedule(int(np.clip(_EPOCHS * n_rows / _BATCH, *_STEPS)), _BATCH, _RATE)
+
+    def start(self, X: np.ndarray, rng: np.random.Generator) -> "Conv":
+        """An untrained network, whose 0 in each channel is the usual value at the images' edge."""
+        (height, width, channels), planar = read_shape(self.shape, X.shape[1])
+        filters = check_counts("filters", self.filters)
+        if check_number("distortion", self.distortion, least=0) > 0.5:
+            raise ValueError(f"distortion must be from 0 to 0.5; got {self.distortion!r}.")
+        while max(height, width) > _LAST_MAP * 2 ** len(filters):
+            filters.append(filters[-1])
+        maps = [(height, width, channels)]
+        for count in filters:
+            maps.append(((maps[-1][0] + 1) // 2, (maps[-1][1] + 1) // 2, count))
+        n_features = check_count("n_features", self.n_features)
+        blank = np.zeros(channels), np.ones(channels), np.zeros(0)
+        network = Conv(maps, n_features, planar, float(self.distortion), *blank)
+
+        sample = network.images(X[:: len(X) // 2000 + 1])
+        edges = np.hstack([sample[:, 0], sample[:, -1], sample[:, :, 0], sample[:, :, -1]])
+        network.origin = np.median(edges, axis=(0, 1))
+        sizes = np.sqrt(((sample - network.origin) ** 2).mean(axis=(0, 1, 2)))
+        network.gains = 1 / np.where(sizes > 0, sizes, np.inf)
+        network.parameters = np.zeros(sum((i + 1) * j for i, j in network.sizes), np.float32)
+        for W, _ in split_layers(network.parameters, network.sizes):
+            W[:] = rng.normal(0, (3 * len(W)) ** -0.5, W.shape)
+        return network
+
+
+@dataclass
+class Conv:
+    """The weights of a :class:`ConvNetwork`. It computes in the precision of its inputs."""
+
+    maps: list[tuple[int, int, int]]  # the height, width and channels before and after each stage
+    n_features: int
+    planar: bool
+    distortion: float
+    origin: np.ndarray  # of each channel
+    gains: np.ndarray
+    parameters: np.ndarray  # each layer's weights, then its biases
+
+    @property
+    def indices(self) -> list[np.ndarray]:
+        """Where each stage finds its patches."""
+        return [patch_index(*shape, _SIDES[k > 0]) for k, shape in enumerate(self.maps[:-1])]
+
+    @property
+    def sizes(self) -> list[tuple[int, int]]:
+        """How many inputs and units each layer has. A filter's inputs are one patch."""
+        stages = [(index.shape[1], shape[2]) for index, shape in zip(self.indices, self.maps[1:])]
+        return [*stages, (int(np.prod(self.maps[-1])), self.n_features)]
+
+    def images(self, X: np.ndarray) -> np.ndarray:
+        """Rows as an array of shape (n, height, width, channels), with 0 for the background."""
+        X = X.reshape(len(X), len(self.gains), -1).swapaxes(1, 2) if self.planar else X
+        return ((X.reshape(len(X), *self.maps[0]) - self.origin) * self.gains).astype(X.dtype)
+
+    def forward(
+        self, X: np.ndarray, rng: np.random.Generator | None = None
+    ) -> tuple[Any, np.ndarray]:
+        """What ``backward`` needs, and the features. Given ``rng``, the images are distorted."""
+        images = self.images(X)
+        if rng is not None and self.distortion:
+            images = distort(images, self.distortion, rng)
+        *stages, (V, c) = split_layers(self.parameters.astype(X.dtype, copy=False), self.sizes)
+        values, memory = np.ascontiguousarray(images.reshape(len(X), -1)), []
+        for (W, b), index, (_, width, _) in zip(stages, self.indices, self.maps):
+            pooled, winners = _convolve(values, index, width, W, b)
+            memory.append((values, index, winners))
+            values = pooled.reshape(len(X), -1)
+        F = np.tanh(values @ V + c)
+        return (memory, values, F), F
+
+    def backward(self, memory: Any, gradient: np.ndarray) -> np.ndarray:
+        """Turn an objective's ``gradient`` in the features into one in the parameters."""
+        (seen, values, F), result = memory, np.empty(len(self.parameters), gradient.dtype)
+        *stages, (V, _) = split_layers(self.parameters.astype(F.dtype, copy=False), self.sizes)
+        *slopes, (dV, dc) = split_layers(result, self.sizes)
+        delta = gradient * (1 - F * F)
+        dV[:], dc[:], gradient = values.T @ delta, delta.sum(axis=0), delta @ V.T
+        for k in reversed(range(len(stages))):
+            (values, index, winners), (dW, db) = seen[k], slopes[k]
+            pulls, (W, _) = gradient.reshape(winners.shape), stages[k]
+            dW[:], db[:], gradient = _pull_back(values, index, winners, pulls, W, k > 0)
+        return result
+
+
+@jit
+def _unfold(image: np.ndarray, index: np.ndarray, patches: np.ndarray) -> None:
+    padded, flat, places = np.append(image, image.dtype.type(0)), patches.ravel(), index.ravel()
+    for k in range(len(places)):
+        flat[k] = padded[places[k]]
+
+
+@jit
+def _convolve(
+    images: np.ndarray, index: np.ndarray, width: int, W: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each filter's best response in each square of 2 x 2, and its pixel; or else 0 and -1."""
+    across = (width + 1) // 2
+    shape = len(images), (len(index) // width + 1) // 2 * across, len(b)
+    pooled, winners = np.zeros(shape, images.dtype), np.full(shape, -1, np.int32)
+    patches, sums = np.empty(index.shape, W.dtype), np.empty((len(index), len(b)), W.dtype)
+    for i in range(len(images)):
+        _unfold(images[i], index, patches)
+        np.dot(patches, W, sums)
+        for p in range(len(index)):
+            square = p // width // 2 * across + p % width // 2
+            best, winner, row = pooled[i, square], winners[i, square], sums[p]
+            for f in range(len(b)):
+                response, record = row[f] + b[f], best[f]
+                winner[f] = np.int32(p) if response > record else winner[f]
+                best[f] = response if response > record else record
+    return pooled, winners
+
+
+@jit
+def _pull_back(
+    images: np.ndarray,
+    index: np.ndarray,
+    winners: np.ndarray,
+    pulls: np.ndarray,
+    W: np.ndarray,
+    further: bool,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gradient in W, in b and, if it goes ``further``, in the images."""
+    dW, db, filters = np.zeros_like(W), np.zeros(W.shape[1], W.dtype), W.T.copy()
+    result = np.zeros((len(images), images.shape[1] + 1), images.dtype)
+    patches, delta = np.empty(index.shape, W.dtype), np.empty((len(index) + 1, len(db)), W.dtype)
+    for i in range(len(images)):
+        delta[:] = 0  # its last row takes the pulls that no pixel won
+        for square in range(winners.shape[1]):
+            for f in range(len(db)):
+                delta[winners[i, square, f], f] = pulls[i, square, f]
+                db[f] += pulls[i, square, f] * (winners[i, square, f] >= 0)
+        _unfold(images[i], index, patches)
+        dW += patches.T @ delta[:-1]
+        if further:  # a pixel collects from every patch that it lies in
+            np.dot(delta[:-1], filters, patches)
+            image, flat, places = result[i], patches.ravel(), index.ravel()
+            for k in range(len(places)):
+                image[places[k]] += flat[k]
+    return dW, db, result[:, :-1].copy()

@@ -1,0 +1,76 @@
+"""The machines that a network trains under, which give the gradient in a batch's features."""
+
+from typing import Any
+
+import numpy as np
+
+from ...dual import Problem, rbf_feature_gradient
+from ...kernels import Kernel
+from ...network.contract import features
+from ..smo import solve_dual
+from .descent import Block, fit_head, loss_slope
+from .search import times
+
+_SAMPLE = 1000  # training rows, from which machines are solved outside a batch
+_RADIAL_C, _TOL = 4.0, 0.03  # a batch's C, and how closely its dual is solved
+
+
+class LinearHead:
+    """Linear machines, whose w and b descend with the network. They pull by ``-A @ w.T``."""
+
+    def __init__(self, X: np.ndarray, problem: Problem, rows: np.ndarray) -> None:
+        """Every method's ``own`` is the flat vector of w and b."""
+        self.X, self.problem, self.rows, self.m = X, problem, rows, problem.targets.shape[1]
+        self.table = [p.astype(np.float32) for p in (problem.targets, problem.lower, problem.upper)]
+        self.sample = rows[:: len(rows) // _SAMPLE + 1]
+
+    def start(self, network: Any, warm: bool) -> np.ndarray:
+        """A constant for an untrained network, and a least-squares fit for a trained one."""
+        F = features(network, self.X[self.sample if warm else self.sample[:1]])
+        if warm:
+            return fit_head(F, self.problem.subset(self.sample)).ravel()
+        return np.r_[np.zeros(F.shape[1] * self.m), self.table[0][self.rows].mean(axis=0)]
+
+    def pull(
+        self, own: np.ndarray, gradient: np.ndarray, F: np.ndarray, batch: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """Return the batch's objective and its gradient in F, and fill in that in ``own``."""
+        (w, b), (dw, db) = self.split(own), self.split(gradient)
+        tube, ramp = float(self.problem.epsilon), np.inf if self.problem.squared else 1.0
+        slope = np.dot(F, w)
+        loss = loss_slope(slope, b, *(part[batch] for part in self.table), tube, ramp, db)
+        np.dot(F.T, slope, out=dw)  # slope is now -A
+        return loss, np.dot(slope, w.T)
+
+    def block(self, network: Any, own: np.ndarray) -> Block:
+        return Block(network, *self.split(own), np.zeros(0))
+
+    def split(self, flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return flat[: -self.m].reshape(-1, self.m), flat[-self.m :]
+
+
+class RadialHead(LinearHead):
+    """RBF machines, solved afresh on each batch. The network descends their dual's optimum."""
+
+    def start(self, network: Any, warm: bool) -> np.ndarray:
+        return np.zeros(0)
+
+    def pull(
+        self, own: np.ndarray, gradient: np.ndarray, F: np.ndarray, batch: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        problem, kernel = times(self.problem.subset(batch), _RADIAL_C), radial_kernel(F)
+        K = kernel(F, F)
+        solution = solve_dual(problem, K, tol=_TOL)
+        optimum = problem.dual(solution.A, solution.KA).sum() / _RADIAL_C
+        return optimum, rbf_feature_gradient(F, solution.A, K, kernel.gamma) / _RADIAL_C
+
+    def block(self, network: Any, own: np.ndarray) -> Block:
+        F = features(network, self.X[self.sample])
+        problem, kernel = times(self.problem.subset(self.sample), _RADIAL_C), radial_kernel(F)
+        solution = solve_dual(problem, kernel(F, F), tol=_TOL)
+        return Block(network, solution.A, solution.intercept, np.zeros(0), None, (kernel, F))
+
+
+def radial_kernel(F: np.ndarray) -> Kernel:
+    """The RBF kernel of the features' mean squared difference. The network sets their scale."""
+    return Kernel("rbf", 1 / F.shape[1])
