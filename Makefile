@@ -4,10 +4,13 @@ READY := .venv/.ready
 # Notebooks must start the kernel of this environment.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test test-install test-lowest lint lab clean
+.PHONY: book pdf test test-install test-lowest lint lab clean
 
 book: $(READY)  ## Build the site in _build/html
 	$(BIN)/jupyter-book build . -W --keep-going --all
+
+pdf: book  ## Print the site as one PDF, in _build/html/downloads, and link to it; needs Chromium
+	PYTHONPATH=book/_ext $(BIN)/python -m printing _build/html
 
 # One thread for each process; a notebook's cells must stay together, hence loadfile.
 test: $(READY)  ## Run the unit tests, the docstring examples, every notebook and the site's test

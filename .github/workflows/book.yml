@@ -21,7 +21,8 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: .ci/run
+      - name: Check everything, and build the site with its PDF
+        run: .ci/run
         env:
           BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5

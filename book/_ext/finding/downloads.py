@@ -47,6 +47,7 @@ def build_files(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-resolved", link_files)
     app.connect("build-finished", build_files)
-    # The page depends on the package's version, so every build writes it again.
-    app.connect("env-updated", lambda app, env: {PAGE} & env.found_docs)
+    # Every build writes these again: the page depends on the package's version, and both may link
+    # to a PDF that `build_files` removes.
+    app.connect("env-updated", lambda app, env: {PAGE, app.config.root_doc} & env.found_docs)
     return {"parallel_read_safe": True}

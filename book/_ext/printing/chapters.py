@@ -1,0 +1,117 @@
+"""Read the built site's pages in the order of its menu, and make each fit for paper."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urldefrag, urljoin
+
+from bs4 import BeautifulSoup, Tag
+
+from . import PrintError
+
+FIRST_PAGE = "book/index.html"
+SCREEN_ONLY = (
+    "script, style, .headerlink, .launch, .source-link, .pdf-link, #contents:has(.toctree-wrapper),"
+    " .code-fold, .lab, .lab-try, summary > .collapsed, .nsvm-slider > :not(div)"
+)
+
+
+@dataclass
+class Heading:
+    title: str
+    anchor: str
+
+
+@dataclass
+class Chapter(Heading):
+    part: str
+    sections: list[Heading]
+    html: str
+
+
+@dataclass
+class Book:
+    site: Path
+    title: str
+    author: str
+    copyright: str
+    chapters: list[Chapter]
+
+
+def read_book(site: Path, only: Collection[str] = ()) -> Book:
+    """Read every page, or `only` some, named as in "glossary"."""
+    first = site / FIRST_PAGE
+    if not first.is_file():
+        raise PrintError(f"There is no site in {site}: run `make book` first.")
+    parts = {path: part for path, part in read_menu(first).items() if not only or path.stem in only}
+    names = {path.as_uri(): path.stem for path in parts}
+    chapters = [read_chapter(path, part, names) for path, part in parts.items()]
+    front = parse(first)
+    title, author, rights = (
+        words(front.select(selector)[0])
+        for selector in ("article h1", ".component-author", "p.copyright")
+    )
+    return Book(site, title.removesuffix("#"), author.removeprefix("By "), rights, chapters)
+
+
+def read_menu(first: Path) -> dict[Path, str]:
+    """Each page of the book, in order, with the name of its part."""
+    parts = {first: ""}
+    for caption in parse(first).select("nav.bd-links p.caption"):
+        for link in caption.find_next_siblings("ul")[0].select("a"):
+            parts[first.parent / str(link["href"])] = words(caption)
+    return parts
+
+
+def parse(path: Path) -> BeautifulSoup:
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def words(element: Tag) -> str:
+    return " ".join(element.text.split())
+
+
+def read_chapter(path: Path, part: str, names: dict[str, str]) -> Chapter:
+    article = parse(path).select("article.bd-article")[0]
+    for element in article.select(SCREEN_ONLY):
+        element.extract()
+    for fold in article.select("details"):
+        fold.name = "div"
+    # A page could break between a heading and an anchor before it.
+    for anchor in article.select("section > span[id]:has(+ :is(h1, h2, h3, h4))"):
+        anchor.find_next_siblings()[0].insert(0, anchor)
+    for slider in article.select(".nsvm-slider"):
+        choose_frames(slider)
+    for image in article.select("img"):
+        image["src"] = urljoin(path.as_uri(), str(image["src"]))
+    relink(article, path, names)
+    title = article.select("h1")[0]
+    if path.match(FIRST_PAGE):
+        title.string = "Preface"  # the title page has the book's name
+    sections = [
+        Heading(words(section.select("h2")[0]), str(section["id"]))
+        for section in article.select("section:has(> h2)")
+    ]
+    return Chapter(words(title), path.stem, part, sections, article.decode_contents())
+
+
+def choose_frames(slider: Tag) -> None:
+    """Keep the frame at which a slider starts, and those at its two ends."""
+    frames = slider.select("div")
+    for frame in frames[1:-1]:
+        if "display:none" in frame["style"]:
+            frame.extract()
+    for element in slider, *frames, *slider.select("img"):
+        del element["style"]
+
+
+def relink(article: Tag, path: Path, names: dict[str, str]) -> None:
+    """Put the page's name before each id, so that all pages can share one document."""
+    for element in article.select("[id]"):
+        element["id"] = f"{path.stem}--{element['id']}"
+    for link in article.select("a[href]"):
+        page, fragment = urldefrag(urljoin(path.as_uri(), str(link["href"])))
+        if page in names:
+            link["href"] = f"#{names[page]}--{fragment}" if fragment else f"#{names[page]}"
+        elif page.startswith("file:"):
+            link.unwrap()  # source code and downloads are on the site alone
