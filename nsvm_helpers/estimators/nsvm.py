@@ -23,6 +23,7 @@ from threadpoolctl import ThreadpoolController
 
 from .._checks import check_choice, check_count, check_number
 from ..importance import importances
+from ..model import Model
 from ..solvers.base import Solver, Task
 from ..solvers.joint import JointDescent
 from ._encoding import Encoding
@@ -177,13 +178,13 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         support = solution.A.any(axis=1)
         self.support_ = rows[support]
         self.dual_coef_ = solution.A[support].T
-        self.intercept_ = solution.model.intercept
+        self.intercept_: np.ndarray = solution.model.intercept
         self.duality_gap_ = solution.gap
-        self.settings_ = solution.settings
-        past = [self.history_] if earlier else []
-        self.history_ = pd.concat([*past, pd.DataFrame(solution.history)], ignore_index=True)
+        self.settings_: dict[str, Any] = solution.settings
+        history = [*([self.history_] if earlier else []), pd.DataFrame(solution.history)]
+        self.history_: pd.DataFrame = pd.concat(history, ignore_index=True)
         self.n_iter_ = len(self.history_)
-        self.model_ = solution.model
+        self.model_: Model = solution.model
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

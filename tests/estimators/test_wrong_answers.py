@@ -72,7 +72,7 @@ def test_the_search_for_a_mixed_kernel_has_bounded_matrices(monkeypatch):
         sizes.append(len(fold[0]) * (len(fold[0]) + len(fold[1])))
         raise InterruptedError
 
-    monkeypatch.setattr(stages, "Trial", trial)
+    monkeypatch.setattr(stages, "MixedTrial", trial)
     model = NSVMRegressor(2, kernel="mixed", loss="epsilon_insensitive")
     with pytest.raises(InterruptedError):
         model.set_params(steps=2, network_C=1).fit(*make_friedman1(50_000, 5, random_state=0))

@@ -14,6 +14,7 @@ from nsvm_helpers import DenseNetwork
 from nsvm_helpers.dual import Problem
 from nsvm_helpers.kernels.layer import LayerKernel
 from nsvm_helpers.kernels.learned import LearnedKernel
+from nsvm_helpers.network.contract import Schedule
 from nsvm_helpers.network.pieces import Pieces
 from nsvm_helpers.solvers.joint import metric
 from nsvm_helpers.solvers.joint.batches import train_on_batches
@@ -94,7 +95,7 @@ def test_the_likelihood_is_a_normal_density_and_its_gradient_matches(rng, monkey
 @pytest.mark.parametrize("dropout", [0, 0.4])
 def test_a_dense_networks_gradient_matches_finite_differences(dropout, rng):
     X, pulls = rng.normal(size=(20, 2)), rng.normal(size=(20, 3))
-    network = DenseNetwork((5, 4, 3), 3, dropout).start(X, np.array([0.5, 1.5]), rng)
+    network = DenseNetwork((5, 4, 3), 3, dropout).start(X, rng, np.array([0.5, 1.5]))
 
     def forward(parameters):
         return replace(network, parameters=parameters).forward(X, np.random.default_rng(1))
@@ -106,10 +107,10 @@ def test_a_dense_networks_gradient_matches_finite_differences(dropout, rng):
 
 def test_dropout_leaves_the_mean_of_a_unit_as_it_is(rng):
     X = rng.normal(size=(20, 2))
-    network = DenseNetwork((4,), dropout=0.25).start(X, np.ones(2), rng)
+    network = DenseNetwork((4,), dropout=0.25).start(X, rng)
     draws = network.forward(X[[0] * 20_000], rng)[1]
     assert np.mean(draws == 0) == pytest.approx(0.25, abs=0.01)
-    assert_allclose(draws.mean(axis=0), network.features(X)[0], rtol=0.02)
+    assert_allclose(draws.mean(axis=0), network.forward(X)[1][0], rtol=0.02)
 
 
 @pytest.mark.parametrize("roughly", [False, True])
@@ -148,8 +149,9 @@ def test_only_distinct_rows_call_for_cells_and_none_is_too_large(rng, monkeypatc
 
 def train(X, y, fold, steps, costs=1.0):
     rng, problem = np.random.default_rng(1), Problem.regression(y, costs, 0, squared=True)
-    start = DenseNetwork((16,), dropout=0).start(X, np.ones(X.shape[1]), rng)
-    return start, problem, train_on_batches(start, X, problem, fold, steps, 0.02, rng, lambda: 0)
+    start = DenseNetwork((16,), dropout=0).start(X, rng)
+    pace = Schedule(steps, 256, 0.02)
+    return start, problem, train_on_batches(start, X, problem, fold, pace, rng, lambda: 0)
 
 
 def test_training_on_noise_stops_early_and_keeps_its_best_weights(rng):

@@ -109,9 +109,10 @@ def scale_targets(task: Task, keep_outliers: bool) -> tuple[Task, Scaling]:
         return task, Scaling(zeros, zeros, zeros + 1)
     targets = np.where(task.weights > 0, task.targets, np.nan)
     targets = targets if keep_outliers else set_aside(targets, "y", "JointDescent")
-    units = task.earlier[0].target_scaling if task.earlier else by_mean(targets)
-    weights = np.where(np.isnan(targets), 0, task.weights)
-    return replace(task, targets=units.apply(targets), weights=weights), units
+    units, weights = by_mean(targets), np.where(np.isnan(targets), 0, task.weights)
+    scaled = units.apply(targets)
+    scaled[:, np.ptp(scaled, axis=0) == 0] = 0  # a constant, less its mean, is only rounding error
+    return replace(task, targets=scaled, weights=weights), units
 
 
 def suits_squared_error(task: Task) -> bool:

@@ -148,8 +148,8 @@ class JointDescent(Solver):
 
         calibration = calibrate(data.problem, machines) if classes else None
         networks, first = [block.networks for block in trained.blocks], trained.blocks[0]
-        fields = data.units | machines.fields | {"seen": remember(task, folds)}
-        model = Model(blocks=networks, calibration=calibration, **fields)
+        fields, seen = data.units | machines.fields, remember(task, folds)
+        model = Model(blocks=networks, calibration=calibration, seen=seen, **fields)
         history = {"primal": first.objective}
         history |= {} if first.validation is None else {"validation_loss": first.validation}
         settings = machines.settings | trained.settings | {"loss": task.loss, "kernel": kernel}
