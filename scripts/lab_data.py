@@ -1,6 +1,7 @@
 """Write what the labs start from into book/_static/labs/data: ``python scripts/lab_data.py``.
 
-The samples and the models are those of the chapters, so a lab and its stored figure agree.
+The samples and the models are those of the chapters, so a lab and its stored figure agree. Only
+the digits' model is the lab's own, since it must be small.
 """
 
 import base64
@@ -10,11 +11,20 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.datasets import make_circles, make_moons
+from sklearn.datasets import load_digits, make_circles, make_moons
 from sklearn.decomposition import PCA
-from sklearn.model_selection import GroupShuffleSplit
+from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
-from nsvm_helpers import NSVMAutoencoder, NSVMClassifier, PenalizedAscent, load_eyes, plots
+from nsvm_helpers import (
+    ConvNetwork,
+    NSVMAutoencoder,
+    NSVMClassifier,
+    PenalizedAscent,
+    load_eyes,
+    plots,
+)
+from nsvm_helpers.model import Model
+from nsvm_helpers.network.dense import split_layers
 
 FOLDER = Path(__file__).parents[1] / "book" / "_static" / "labs" / "data"
 SQUARE = (-1.35, 1.35, -1.35, 1.35)
@@ -123,6 +133,43 @@ class Eyes:
         }
 
 
+def packed_layer(W: np.ndarray, b: np.ndarray) -> dict[str, Any]:
+    step = float(np.abs(W).max()) / 2**14  # two bytes for each weight
+    w = base64.b64encode(np.round(W.T / step).astype("<i2").tobytes()).decode()
+    return {"w": w, "step": step, "b": b.astype(float).round(6).tolist()}
+
+
+def packed_model(model: Model) -> dict[str, Any]:
+    """Linear machines on ConvNetworks for square, grey images, with both scalings made one."""
+    origin, unit = model.input_scaling.origin[0], model.input_scaling.unit[0]
+    networks = []
+    for block in model.blocks:
+        *stages, last = (
+            packed_layer(*pair) for pair in split_layers(block.parameters, block.sizes)
+        )
+        scaling = {"origin": origin + unit * block.origin[0], "gain": block.gains[0] / unit}
+        networks.append(scaling | {"stages": stages, "last": last})
+    return {"networks": networks, "machines": packed_layer(model.weights, model.intercept)}
+
+
+def digits() -> dict[str, Any]:
+    """A model of three quarters of scikit-learn's digits, and five of each digit from the rest."""
+    X, X_test, y, y_test = split_digits()
+    network = ConvNetwork((8, 8), filters=(16, 32), n_features=64, distortion=0.2)
+    nsvm = NSVMClassifier(network=network, random_state=0).fit(X, y)
+    print(
+        f"The digits lab reads {nsvm.score(X_test, y_test):.1%} of {len(X_test)} held-out digits."
+    )
+    shown = np.transpose([np.flatnonzero(y_test == digit)[:5] for digit in range(10)]).ravel()
+    examples = [{"image": X_test[k].astype(int).tolist(), "digit": int(y_test[k])} for k in shown]
+    return {"model": packed_model(nsvm.model_), "examples": examples}
+
+
+def split_digits() -> list[np.ndarray]:
+    X, y = load_digits(return_X_y=True)
+    return train_test_split(X, y, stratify=y, random_state=0)
+
+
 def draw_first_page() -> None:
     """The picture that stands in for the first page's lab."""
     X, y = rings()
@@ -150,4 +197,5 @@ def write(file: str, name: str, value: dict[str, Any]) -> None:
 if __name__ == "__main__":
     write("starts.js", "STARTS", starts())
     write("decoders.js", "DECODERS", Eyes().decoders())
+    write("digits.js", "DIGITS", digits())
     draw_first_page()

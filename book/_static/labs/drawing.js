@@ -227,6 +227,20 @@ const Drawing = (() => {
       this.ink(pen);
     }
 
+    /**
+     * A rectangle between two corners, on whole pixels so that no seam parts it from the next.
+     * @type {(from: number[], to: number[], pen: Pen) => void}
+     */
+    box(from, to, pen) {
+      const sizes = [this.canvas.width / this.width, this.canvas.height / this.height];
+      const [[left, top], [right, bottom]] = [from, to].map((x) =>
+        this.toPixels(x).map((at, axis) => Math.round(at * sizes[axis]) / sizes[axis]),
+      );
+      this.context.beginPath();
+      this.context.rect(left, top, right - left, bottom - top);
+      this.ink(pen);
+    }
+
     /** @type {(from: number[], to: number[], pen: Pen) => void} */
     arrow(from, to, pen) {
       const { context } = this;

@@ -8,11 +8,7 @@ Labs.define("eyes", (lab) => {
   const CONTRAST = 25; // the difference in grey levels that gets the full colour
   const REACH = 4;
   const { eyes, codes, pca } = DECODERS;
-  const packed = atob(DECODERS.nsvm.A);
-  const A = new Int16Array(packed.length / 2).map(
-    (_, k) => packed.charCodeAt(2 * k) + 256 * packed.charCodeAt(2 * k + 1),
-  );
-  const nsvm = { ...DECODERS.nsvm, A };
+  const nsvm = { ...DECODERS.nsvm, A: Solvers.unpack(DECODERS.nsvm.A) };
 
   let eye = 0;
   let code = [...codes[eye]];

@@ -1,12 +1,18 @@
 /* exported Gestures */
 
-/** Taps and drags on a canvas, told apart from a finger that only wants to scroll the page. */
+/** Taps, drags and strokes on a canvas, told apart from a finger that only wants to scroll the page. */
 const Gestures = (() => {
   const SLOP = 4; // pixels that a tap may wander
   const HOLD = 250; // milliseconds after which a resting finger has taken hold
 
   /** @type {Record<string, number[]>} Rightwards and downwards. */
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+  /** @type {(canvas: HTMLCanvasElement, event: PointerEvent) => number[]} */
+  function position(canvas, event) {
+    const box = canvas.getBoundingClientRect();
+    return [event.clientX - box.left, event.clientY - box.top];
+  }
 
   /**
    * A finger drags if it sets off sideways or rests first. Otherwise the page scrolls.
@@ -20,12 +26,6 @@ const Gestures = (() => {
     /** @type {{id: number, from: number[], time: number, finger: boolean, dragging: boolean} | null} */
     let gesture = null;
 
-    /** @param {PointerEvent} event */
-    function position(event) {
-      const box = canvas.getBoundingClientRect();
-      return [event.clientX - box.left, event.clientY - box.top];
-    }
-
     canvas.classList.add("lab-touchable");
     canvas.addEventListener("pointerdown", (event) => {
       if (!event.isPrimary) gesture = null; // a second finger means a pinch
@@ -33,7 +33,7 @@ const Gestures = (() => {
       const finger = event.pointerType !== "mouse";
       gesture = {
         id: event.pointerId,
-        from: position(event),
+        from: position(canvas, event),
         time: event.timeStamp,
         finger,
         dragging: false,
@@ -41,7 +41,7 @@ const Gestures = (() => {
       canvas.setPointerCapture(event.pointerId);
     });
     canvas.addEventListener("pointermove", (event) => {
-      const at = position(event);
+      const at = position(canvas, event);
       if (gesture?.id !== event.pointerId) return event.pointerType === "mouse" && hover?.(at);
       const { from, finger, time } = gesture;
       if (!gesture.dragging) {
@@ -71,6 +71,36 @@ const Gestures = (() => {
   }
 
   /**
+   * Follow a mouse, a pen or one finger in any direction. The page does not scroll from here.
+   * @param {HTMLCanvasElement} canvas
+   * @param {{start: () => void, move: (at: number[]) => void, end: () => void}} on
+   */
+  function trace(canvas, { start, move, end }) {
+    /** @type {number | null} */
+    let pointer = null;
+
+    canvas.classList.add("lab-touchable", "lab-pad");
+    canvas.addEventListener("pointerdown", (event) => {
+      if (pointer !== null || event.button !== 0) return;
+      canvas.setPointerCapture((pointer = event.pointerId));
+      start();
+      move(position(canvas, event));
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (event.pointerId !== pointer) return;
+      // A quick stroke passes through several positions in one frame.
+      const passed = event.getCoalescedEvents?.() ?? [];
+      for (const each of passed.length ? passed : [event]) move(position(canvas, each));
+    });
+    canvas.addEventListener("lostpointercapture", (event) => {
+      if (event.pointerId !== pointer) return;
+      pointer = null;
+      end();
+    });
+    canvas.addEventListener("contextmenu", (event) => pointer !== null && event.preventDefault());
+  }
+
+  /**
    * Let a canvas take the focus, and keep the keys that it uses from the page.
    * @param {HTMLCanvasElement} canvas
    * @param {(key: string, arrow?: number[]) => boolean} use Says whether it used the key.
@@ -86,5 +116,5 @@ const Gestures = (() => {
     });
   }
 
-  return { watch, listen };
+  return { watch, trace, listen };
 })();

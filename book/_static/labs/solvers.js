@@ -431,8 +431,80 @@ const Solvers = (() => {
     });
   }
 
+  /**
+   * One stage on a square image, whose channels vary fastest: convolution, pooling and ReLU.
+   * @type {(values: number[], side: number, filters: LinearDecoder) => number[]}
+   */
+  function convolve(values, side, { w, b }) {
+    const channels = values.length / side ** 2;
+    const reach = (Math.sqrt(w[0].length / channels) - 1) / 2;
+    const pooled = Array((side / 2) ** 2 * b.length).fill(0);
+    const patch = new Float64Array(w[0].length);
+    for (let p = 0; p < side ** 2; p++) {
+      const [row, column] = [Math.floor(p / side), p % side];
+      for (let i = row - reach, k = 0; i <= row + reach; i++) {
+        for (let j = column - reach; j <= column + reach; j++) {
+          const inside = 0 <= Math.min(i, j) && Math.max(i, j) < side;
+          for (let c = 0; c < channels; c++) {
+            patch[k++] = inside ? values[(i * side + j) * channels + c] : 0;
+          }
+        }
+      }
+      const square = ((row >> 1) * (side / 2) + (column >> 1)) * b.length;
+      w.forEach((filter, f) => {
+        pooled[square + f] = Math.max(pooled[square + f], dot(filter, patch) + b[f]);
+      });
+    }
+    return pooled;
+  }
+
+  /**
+   * The machines' scores for a square image, and what each network's first stage made of it.
+   * @type {(model: ImageModel, image: number[]) => {scores: number[], maps: number[][]}}
+   */
+  function readImage({ networks, machines }, image) {
+    /** @type {number[][]} */
+    const maps = [];
+    const features = networks.flatMap(({ origin, gain, stages, last }) => {
+      let values = image.map((level) => (level - origin) * gain);
+      stages.forEach((filters, k) => {
+        values = convolve(values, Math.sqrt(image.length) >> k, filters);
+        if (k === 0) maps.push(values);
+      });
+      return decodeLinear(last, values).map(Math.tanh);
+    });
+    return { scores: decodeLinear(machines, features), maps };
+  }
+
+  /** Whole numbers of two bytes each, from base 64. @param {string} text */
+  function unpack(text) {
+    const bytes = atob(text);
+    return new Int16Array(bytes.length / 2).map(
+      (_, k) => bytes.charCodeAt(2 * k) + 256 * bytes.charCodeAt(2 * k + 1),
+    );
+  }
+
+  /** @type {(packed: ImageModel<PackedLayer>) => ImageModel} */
+  function unpackModel({ networks, machines }) {
+    /** @param {PackedLayer} layer */
+    function open({ w, step, b }) {
+      const flat = Array.from(unpack(w), (count) => count * step);
+      const inputs = flat.length / b.length;
+      return { w: b.map((_, unit) => flat.slice(unit * inputs, (unit + 1) * inputs)), b };
+    }
+    return {
+      networks: networks.map((one) => ({
+        ...one,
+        stages: one.stages.map(open),
+        last: open(one.last),
+      })),
+      machines: open(machines),
+    };
+  }
+
   return {
     ...{ clip, sum, dot, weights, kernels, hull, separation, decodeLinear, decodeRadial },
+    ...{ readImage, unpack, unpackModel },
     ...{ Dual, Networks, MinMax, PenalizedAscent },
   };
 })();

@@ -43,6 +43,19 @@ interface RadialDecoder extends LinearDecoder {
   unit: number[];
 }
 
+/** `w` holds each unit's weights in turn, as whole numbers of `step`. */
+interface PackedLayer {
+  w: string;
+  step: number;
+  b: number[];
+}
+
+/** Convolutional networks side by side, and linear machines that read all their features. */
+interface ImageModel<Layer = LinearDecoder> {
+  networks: { origin: number; gain: number; stages: Layer[]; last: Layer }[];
+  machines: Layer;
+}
+
 type Colour = "paper" | "ink" | "muted" | "rule" | "accent" | "blue" | "orange" | "green" | "red";
 
 interface Pen {

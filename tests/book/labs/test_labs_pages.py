@@ -34,6 +34,11 @@ def test_a_link_to_the_figure_leads_to_the_lab(built):
     assert page.select_one("#figure-1-1 .lab")
 
 
+def test_chapter_20_has_the_digits_lab(site):
+    page = BeautifulSoup((site / "book/20-digits.html").read_text(encoding="utf-8"), "html.parser")
+    assert page.select_one("[data-lab=digits][data-variant=draw] + .lab-still img")
+
+
 def test_the_stored_figure_stands_in_without_scripts_and_in_print(open_lab):
     unscripted, printed = open_lab("svm-soft", java_script_enabled=False), open_lab("svm-soft")
     printed.page.emulate_media(media="print")
