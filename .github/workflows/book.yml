@@ -25,6 +25,8 @@ jobs:
         run: .ci/run
         env:
           BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+          # PyTorch's CPU builds; the one on PyPI brings several GB of CUDA libraries.
+          PIP_FIND_LINKS: https://download.pytorch.org/whl/cpu/torch/
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
