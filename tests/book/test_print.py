@@ -104,7 +104,18 @@ def test_solutions_labs_and_sliders_are_printed(site, pdf, texts):
     assert squeezed(article.select_one(".lab-try").text)[-20:] not in whole
     labels = [squeezed(label.text) for label in article.select(".nsvm-slider b")]
     start = int(article.select_one(".nsvm-slider input")["value"])
-    assert {label for label in labels if label in whole} == {labels[i] for i in (0, start, -1)}
+    shown = {label for label in labels if label in whole}
+    assert len(shown) == 4 and shown >= {labels[0], labels[start], labels[-1]}
+
+
+def test_a_chapter_does_not_spill_a_few_lines_onto_a_last_page(browser, book, tmp_path):
+    def chapter(name, lines):
+        return chapters.Chapter(name, name, "", [], f"<p>{'<br>'.join([name] * lines)}</p>")
+
+    # A page holds 46 lines: 246 mm at 10.5 pt with a leading of 1.44.
+    spilling = replace(book, chapters=[chapter("one", 47), chapter("two", 70)])
+    pages = press.print_book(browser, spilling, tmp_path / "draft.html").pages[2:]
+    assert ["one" in squeezed(page.extract_text()) for page in pages] == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from . import PrintError
 FIRST_PAGE = "book/index.html"
 SCREEN_ONLY = (
     "script, style, .headerlink, .launch, .source-link, .pdf-link, #contents:has(.toctree-wrapper),"
-    " .code-fold, .lab, .lab-try, summary > .collapsed, .nsvm-slider > :not(div)"
+    " .code-fold, .lab, .lab-try, summary > .collapsed"
 )
 
 
@@ -96,11 +96,13 @@ def read_chapter(path: Path, part: str, names: dict[str, str]) -> Chapter:
 
 
 def choose_frames(slider: Tag) -> None:
-    """Keep the frame at which a slider starts, and those at its two ends."""
+    """Keep four frames: a slider's two ends and its start, then the furthest from those kept."""
     frames = slider.select("div")
-    for frame in frames[1:-1]:
-        if "display:none" in frame["style"]:
-            frame.extract()
+    kept = {0, int(str(slider.select("input")[0]["value"])), len(frames) - 1}
+    while len(kept) < min(4, len(frames)):
+        kept.add(max(range(len(frames)), key=lambda i: min(abs(i - k) for k in kept)))
+    slider.clear()
+    slider.extend([frames[i] for i in sorted(kept)])
     for element in slider, *frames, *slider.select("img"):
         del element["style"]
 

@@ -18,6 +18,14 @@ from .chapters import Book, Heading
 NUMBER_CONTENTS = """pages => document.querySelectorAll("nav .folio").forEach(folio => {
   folio.textContent = pages[folio.parentElement.hash.slice(1)];
 })"""
+RESPACE = """([ids, spacing]) => ids.forEach(id => {
+  document.getElementById(id).style.setProperty("--spacing", spacing);
+})"""
+SHOW_ONLY = """ids => document.querySelectorAll("body > article").forEach(chapter => {
+  chapter.hidden = !ids.includes(chapter.id);
+})"""
+FEW_CHARACTERS = 700  # about a fifth of a page
+SPACINGS = 0.96, 1.04, 0.92, 1.08  # of lines, as a share of the usual, in the order of trial
 
 
 def find_chromium() -> str:
@@ -41,8 +49,11 @@ def print_book(browser: Browser, book: Book, draft: Path) -> PdfWriter:
         tab.goto(draft.as_uri(), timeout=0)
         if faults := tab.evaluate("fitToPaper()"):
             raise PrintError("\n  ".join([f"Open {draft} to see these faults:", *faults]))
-        # CSS cannot tell on which page a target falls, but a first printing can.
-        pages = page_numbers(printed(tab))
+        # CSS cannot tell on which page anything falls, but a proof can.
+        proof = printed(tab)
+        if fill_last_pages(tab, proof, [chapter.anchor for chapter in book.chapters]):
+            proof = printed(tab)
+        pages = page_numbers(proof)
         tab.evaluate(NUMBER_CONTENTS, pages)
         final = printed(tab)
         targets = tab.evaluate("[...document.links].map(link => link.getAttribute('href'))")
@@ -73,6 +84,30 @@ def page_numbers(pdf: PdfReader) -> dict[str, int]:
         name.removeprefix("/"): (pdf.get_destination_page_number(place) or 0) + 1
         for name, place in pdf.named_destinations.items()
     }
+
+
+def fill_last_pages(tab: Page, proof: PdfReader, anchors: list[str]) -> bool:
+    """Respace each chapter that spills a few lines onto a last page. Return whether any did."""
+    spilling = found = spill(proof, anchors)
+    for spacing in SPACINGS:
+        if spilling:
+            tab.evaluate(RESPACE, [spilling, spacing])
+            tab.evaluate(SHOW_ONLY, spilling)
+            spilling = spill(printed(tab), spilling)
+    tab.evaluate(RESPACE, [spilling, 1])  # nothing helped these
+    tab.evaluate(SHOW_ONLY, anchors)
+    return bool(found)
+
+
+def spill(pdf: PdfReader, anchors: list[str]) -> list[str]:
+    """Of the chapters in a PDF, those whose last page is nearly empty and is not their first."""
+    pages = page_numbers(pdf)
+    starts = [pages[anchor] - 1 for anchor in anchors]
+    return [
+        anchor
+        for anchor, start, stop in zip(anchors, starts, [*starts[1:], len(pdf.pages)])
+        if stop - start > 1 and len(pdf.pages[stop - 1].extract_text()) < FEW_CHARACTERS
+    ]
 
 
 def with_bookmarks(pdf: PdfReader, book: Book) -> PdfWriter:

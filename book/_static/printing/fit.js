@@ -31,6 +31,8 @@
     const short = [
       ...all("table, blockquote").filter((e) => e.offsetHeight < PAGE_HEIGHT / 3),
       ...all("pre, .cell").filter((e) => e.offsetHeight < PAGE_HEIGHT / 6),
+      // Chromium would break three lines into two and one, despite `widows`.
+      ...all("p").filter((e) => e.offsetHeight < 3.5 * parseFloat(getComputedStyle(e).lineHeight)),
     ];
     short.forEach((block) => (block.style.breakInside = "avoid"));
 
