@@ -25,6 +25,7 @@ REVISIONS: dict[str, list[str]] = {
     "cartpole": [],
     "default": [],
     "default_large": [],
+    "digits": [],
     "eyes": [],
     "first_fit": [],
     "laser": [],

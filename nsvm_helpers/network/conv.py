@@ -182,20 +182,22 @@ def _pull_back(
     further: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The gradient in W, in b and, if it goes ``further``, in the images."""
-    dW, db, filters = np.zeros_like(W), np.zeros(W.shape[1], W.dtype), W.T.copy()
-    result = np.zeros((len(images), images.shape[1] + 1), images.dtype)
-    patches, delta = np.empty(index.shape, W.dtype), np.empty((len(index) + 1, len(db)), W.dtype)
+    filters, db = W.T.copy(), np.zeros(W.shape[1], W.dtype)
+    dW, result = np.zeros_like(filters), np.zeros((len(images), images.shape[1] + 1), images.dtype)
+    patches, dP = np.empty(index.shape, W.dtype), np.empty(index.shape, W.dtype)
     for i in range(len(images)):
-        delta[:] = 0  # its last row takes the pulls that no pixel won
+        _unfold(images[i], index, patches)
+        dP[:] = 0
         for square in range(winners.shape[1]):
             for f in range(len(db)):
-                delta[winners[i, square, f], f] = pulls[i, square, f]
-                db[f] += pulls[i, square, f] * (winners[i, square, f] >= 0)
-        _unfold(images[i], index, patches)
-        dW += patches.T @ delta[:-1]
-        if further:  # a pixel collects from every patch that it lies in
-            np.dot(delta[:-1], filters, patches)
-            image, flat, places = result[i], patches.ravel(), index.ravel()
-            for k in range(len(places)):
-                image[places[k]] += flat[k]
-    return dW, db, result[:, :-1].copy()
+                p, pull = winners[i, square, f], pulls[i, square, f]
+                if p >= 0:  # only a winner is pulled, so a loop beats the matrix products
+                    db[f] += pull
+                    for k in range(len(W)):
+                        dW[f, k] += pull * patches[p, k]
+                    for k in range(len(W) * further):
+                        dP[p, k] += pull * filters[f, k]
+        image, flat, places = result[i], dP.ravel(), index.ravel()
+        for k in range(len(places) * further):  # a pixel collects from each patch that it lies in
+            image[places[k]] += flat[k]
+    return dW.T, db, result[:, :-1].copy()

@@ -9,7 +9,7 @@ from sklearn.model_selection import RepeatedKFold
 from ..._checks import check_choice
 from ...datasets import load_dataset
 from ...estimators.nsvm import NSVMClassifier, NSVMRegressor
-from ...network import DenseNetwork
+from ...network import ConvNetwork, DenseNetwork
 from ...solvers.joint import JointDescent
 from ..cases import Case, with_changes
 from ..cost import training_seconds
@@ -85,7 +85,8 @@ def _data(name: str) -> tuple[np.ndarray, np.ndarray]:
 @cache
 def warm_up() -> None:
     """Load the compiled loops before any clock starts."""
-    X = np.random.default_rng(0).normal(size=(20, 2))
+    X = np.random.default_rng(0).normal(size=(20, 64))
     for kernel in "mixed", "linear":
         NSVMRegressor(C=1, kernel=kernel).fit(X, X[:, 0])
-    NSVMRegressor(network=DenseNetwork(), solver=JointDescent(steps=2)).fit(X, X[:, 0])
+    for network in DenseNetwork(), ConvNetwork((8, 8)):
+        NSVMRegressor(network=network, solver=JointDescent(steps=2)).fit(X, X[:, 0])

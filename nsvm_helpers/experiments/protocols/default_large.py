@@ -17,7 +17,8 @@ __all__ = ["build", "run"]
 
 ROW_NAMES = ()  # a split has one row
 
-_INPUTS, _TEST_ROWS, _MOST_ROWS, _MOST_CLASSES = 20, 5000, 100_000, 26
+_INPUTS, _TEST_ROWS, _MOST_ROWS, _MOST_CLASSES = 20, 5000, 1_000_000, 26
+_POOL = 100_000  # up to this many generated rows, every size has the same problem and test rows
 _MADE = {"generated": _INPUTS, "spiral": 2, "chequerboard": 2}  # and their inputs
 
 
@@ -33,10 +34,13 @@ def build(case: Case) -> Any:
 
 
 def run(model: Any, case: Case, seed: int) -> dict[str, Any]:
-    """The test accuracy or R^2 with the CPU seconds, or else the most memory that a fit takes."""
+    """The test accuracy or R^2 with the CPU seconds, or with the memory and ``traced`` seconds."""
     X, X_test, y, y_test = _split(case, seed)
     if case.get("measure") == "memory":  # apart from the timings, which tracing would slow
-        return {"peak_megabytes": peak_megabytes(timed_fit, model, X, y, seed)}
+        start = time.process_time()
+        peak = peak_megabytes(timed_fit, model, X, y, seed)
+        seconds = round(time.process_time() - start, 1)
+        return {"score": model.score(X_test, y_test), "peak_megabytes": peak, "traced": seconds}
     row = timed_fit(model, X, y, seed)
     start = time.process_time()
     model.predict(X_test)
@@ -56,8 +60,8 @@ def _split(case: Case, seed: int) -> list[np.ndarray]:
         return train_test_split(
             X.to_numpy(float), np.array(labels), test_size=0.2, random_state=seed
         )
-    X, y = _make(case["dataset"], _MOST_ROWS + _TEST_ROWS, seed)
-    return [X[: case["rows"]], X[_MOST_ROWS:], y[: case["rows"]], y[_MOST_ROWS:]]
+    X, y = _make(case["dataset"], max(case["rows"], _POOL) + _TEST_ROWS, seed)
+    return [X[: case["rows"]], X[-_TEST_ROWS:], y[: case["rows"]], y[-_TEST_ROWS:]]
 
 
 def _make(name: str, n: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

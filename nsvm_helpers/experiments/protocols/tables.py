@@ -60,7 +60,8 @@ def build(case: Case) -> Any:
 def run(model: Any, case: Case, seed: int) -> dict[str, Any]:
     """The share of mistakes and the log loss, or the RMSE over the target's standard deviation.
 
-    Three seeds make one repeat of three-fold validation. Times are CPU seconds.
+    Three seeds make one repeat of three-fold validation. Times are CPU seconds, but a case that
+    sets ``n_jobs`` also gets the time on the clock.
     """
     X, y = load_table(case["dataset"])
     folds = KFold(_FOLDS, shuffle=True, random_state=seed // _FOLDS)
@@ -70,17 +71,19 @@ def run(model: Any, case: Case, seed: int) -> dict[str, Any]:
         warm_up()
     extra(case["model"])  # imported before the clock starts
     with warnings.catch_warnings(action="ignore"):  # a poor fit shows in its score
-        start = time.process_time()
+        start, clock = time.process_time(), time.perf_counter()
         seeded(model, seed).fit(X.iloc[train], y.iloc[train])
-        fitted = time.process_time()
+        fitted, waited = time.process_time(), time.perf_counter() - clock
         predictions = model.predict(X_test)
         seconds = {"fit_seconds": fitted - start, "predict_seconds": time.process_time() - fitted}
+        seconds |= {"wall_seconds": waited} if "n_jobs" in case else {}
         if _entry(case["dataset"]).task == "regression":
             row = {"error": np.sqrt(np.mean((predictions - truth) ** 2)) / y.std(ddof=0)}
         else:
             row = {"error": np.mean(predictions != truth)}
             if hasattr(model, "predict_proba"):
                 row["log_loss"] = _log_loss(model, X_test, truth, np.unique(y))
+    row |= {"gap": model.duality_gap_} if case["model"] not in PEERS else {}
     return row | {key: round(value, 3) for key, value in seconds.items()}
 
 

@@ -87,9 +87,10 @@ def _search(
 
     if factor is None:
         judges = [trial.judge for trial in trials]
-        few = max(trial.count for trial in trials) <= FULL_BATCH  # more leave little doubt
+        # Many rows leave little doubt about C, unless noise that varies from row to row has misled
+        # the likelihood. The sign of that is that the networks do better alone.
+        few = max(trial.count for trial in trials) <= FULL_BATCH
         alone = sum(validation_loss(t.judge, t.scores[t.count :]) for t in trials)
-        # ... unless noise that varies from row to row has misled the likelihood.
         ladder = _FACTORS if few else _LOWER if alone < _HARM * loss(1.0) else [1.0]
         factor = walk(ladder, 1.0, loss, sum(len(j.targets) for j in judges))
         if not classes and is_noise(judges, loss(factor)):
