@@ -60,13 +60,13 @@ def run(model: Any, case: Case, seed: int) -> list[dict[str, Any]]:
 def _split(name: str, seed: int) -> tuple[np.ndarray, ...]:
     """Held out, a third of USPS' training images train: with more, too few errors are left.
 
-    The bundled digits are halved with no shuffling, which is much the harder test.
+    Of the bundled digits the first 900 train, as in chapter 20.
     """
     if name == "usps":
         return _cached_usps()
     if name == "bundled":
         X, y = load_digits(return_X_y=True)
-        train, held = np.array_split(np.arange(len(y)), 2)[:: -1 if seed % 2 else 1]
+        train, held = np.split(np.arange(len(y)), [900])
     else:
         X, y = _cached_usps()[:2]
         folds = StratifiedKFold(_PARTS, shuffle=True, random_state=seed // _PARTS)

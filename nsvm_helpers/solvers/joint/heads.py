@@ -23,6 +23,9 @@ class LinearHead:
         self.X, self.problem, self.rows, self.m = X, problem, rows, problem.targets.shape[1]
         self.table = [p.astype(np.float32) for p in (problem.targets, problem.lower, problem.upper)]
         self.sample = rows[:: len(rows) // _SAMPLE + 1]
+        # Under the plain hinge, one class against the rest is best fitted by a constant until the
+        # features are good, and a deep network can die of that. So classes get the squared one.
+        self.ramp = np.inf if problem.squared or not (problem.lower * problem.upper).any() else 1.0
 
     def start(self, network: Any, warm: bool) -> np.ndarray:
         """A constant for an untrained network, and a least-squares fit for a trained one."""
@@ -36,7 +39,7 @@ class LinearHead:
     ) -> tuple[float, np.ndarray]:
         """Return the batch's objective and its gradient in F, and fill in that in ``own``."""
         (w, b), (dw, db) = self.split(own), self.split(gradient)
-        tube, ramp = float(self.problem.epsilon), np.inf if self.problem.squared else 1.0
+        tube, ramp = float(self.problem.epsilon), self.ramp
         slope = np.dot(F, w)
         loss = loss_slope(slope, b, *(part[batch] for part in self.table), tube, ramp, db)
         np.dot(F.T, slope, out=dw)  # slope is now -A
