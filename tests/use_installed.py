@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_digits
 
 import nsvm_helpers as nsvm
 
@@ -37,7 +38,7 @@ def rows(folder, name, *options):
 
 
 def core(folder):
-    for name in ("matplotlib", "IPython", "sympy", "cvxpy", "gymnasium", "distributed"):
+    for name in ("matplotlib", "IPython", "sympy", "cvxpy", "gymnasium", "distributed", "torch"):
         assert importlib.util.find_spec(name) is None, f"{name} is installed"
 
     X, y = nsvm.load_dataset("iris")
@@ -54,6 +55,9 @@ def core(folder):
         assert model.fit(inputs, width).score(inputs, width) > 0.85, model
     encoder = nsvm.NSVMAutoencoder(2, random_state=0).fit(X)
     assert np.abs(encoder.inverse_transform(encoder.transform(X)) - X.to_numpy()).mean() < 0.3
+    images, digits = load_digits(n_class=3, return_X_y=True)
+    reader = nsvm.NSVMClassifier(network=nsvm.ConvNetwork((8, 8), (8,), 16), random_state=0)
+    assert reader.fit(images[::2], digits[::2]).score(images[1::2], digits[1::2]) > 0.95
 
     assert "thesis_nsvm" in reproduce(folder).stdout
     assert rows(folder, "iris", "--jobs", "2") == 4

@@ -38,7 +38,7 @@ class Column:
     cycles: list[float] = field(default_factory=list)  # the periods, in seconds, of a date's phases
     categories: list[str] = field(default_factory=list)  # "" is a missing value
     inputs: np.ndarray | None = None  # a row for each category, and a last for an unseen one
-    means: int = 0  # how many of those inputs, at the end, are means of the targets
+    means: tuple[int, ...] = ()  # the machines whose mean targets are the last of those inputs
 
     def read(self, cells: pd.Series) -> np.ndarray:
         """Floats, with NaN for a gap. Text gives positions in ``categories``, or -1."""

@@ -77,11 +77,12 @@ class Encoding:
                 means, held_out = np.empty((len(ranks), 0)), np.empty((len(codes), 0))
                 if many:
                     folds = splits or _folds(values, targets, j, rng)
-                    means, held_out = _target_means(codes, len(ranks), targets, folds)
+                    commonest = np.argsort(-(targets > 0).sum(axis=0), kind="stable")[:_TARGETS]
+                    column.means = tuple(commonest.tolist())
+                    means, held_out = _target_means(codes, len(ranks), targets[:, commonest], folds)
                 inputs = np.hstack([indicators, ranks, means])
                 column.inputs = np.vstack([inputs, inputs[codes].mean(axis=0)])
-                column.means = means.shape[1]
-                column.inputs[-1, inputs.shape[1] - column.means :] = 0
+                column.inputs[-1, inputs.shape[1] - means.shape[1] :] = 0
                 if not inputs.size:  # an ID: the model has no need to hold everyone's
                     column.categories, column.inputs = [], column.inputs[-1:]
                 block = np.hstack([indicators[codes], ranks[codes], held_out])
@@ -102,11 +103,15 @@ class Encoding:
         values, made = self._read(table, True), []
         for j, column in self.columns.items():
             made.append(block := _inputs(column, values[:, j]))
-            if column.inputs is not None and (count := column.means):
+            if column.inputs is not None and (count := len(column.means)):
                 codes = values[:, j].astype(int) % len(column.inputs)
                 folds = splits or _folds(values, targets, j, rng)
-                means, block[:, -count:] = _target_means(codes, len(column.inputs), targets, folds)
-                column.inputs[:, -count:] = means
+                own = targets[:, list(column.means)]
+                means, block[:, -count:] = _target_means(codes, len(column.inputs), own, folds)
+                block[values[:, j] < 0, -count:] = means[-1] = (
+                    0  # the unseen have nothing in common
+                )
+                column.inputs[codes, -count:] = means[codes]  # an absent category keeps its mean
         return self._join(values, made)
 
     def transform(self, table: Any, allow_nan: bool) -> Any:
@@ -209,8 +214,7 @@ def _target_means(
 
     The targets are ranked, so that a mistyped one does no harm. A row that no split holds gets 0.
     """
-    commonest = np.argsort(-(targets > 0).sum(axis=0), kind="stable")[:_TARGETS]
-    ranks = rankdata(targets[:, commonest], axis=0, nan_policy="omit") / len(targets)
+    ranks = rankdata(targets, axis=0, nan_policy="omit") / len(targets)
 
     def means(rows: np.ndarray) -> np.ndarray:
         result = np.zeros((n_categories, ranks.shape[1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,10 @@ class Estimator(BaseEstimator):
         warn_about_order(X, y=y, sample_weight=weights, groups=groups)
         if get_tags(self).target_tags.required:
             y = plain_labels(to_pandas(y)) if is_classifier(self) else plain_values(to_pandas(y))
-            y = validate_data(self, y=y, reset=not warm, multi_output=not is_classifier(self))
+            several = not is_classifier(
+                self
+            )  # a copy, since validate_data drops the columns' names
+            y = validate_data(copy(self), y=y, multi_output=several)
         encoding, table = self._known_table(X) if warm else self._new_table(X)
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(
@@ -135,6 +138,7 @@ def fitting(estimator: Any) -> Iterator[bool]:
     try:
         yield True
     except BaseException:
+        forget_fit(estimator)
         vars(estimator).update(state)
         raise
 

@@ -53,7 +53,12 @@ def as_table(X: Any, accept_sparse: bool) -> Any:
         elif fills:
             return X
     elif not sparse.issparse(X):
-        array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+        array = check_array(X, dtype=None, ensure_all_finite=False, allow_nd=True, input_name="X")
+        if array.ndim > 2:
+            raise ValueError(
+                f"X has shape {array.shape}, but each sample must be one flat row. Pass "
+                f"X.reshape(len(X), -1). For images, an NSVM takes ConvNetwork({array.shape[1:]})."
+            )
         if array.dtype.kind not in "biuf":
             # NumPy turns the numbers in a list into text, if any cell is text.
             return pd.DataFrame(array if array.dtype.kind in "mM" else np.asarray(X, dtype=object))

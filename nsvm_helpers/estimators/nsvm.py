@@ -77,6 +77,14 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         nested = any(name.startswith("solver__") for name in params)
         if nested and params.get("solver", self.solver) is None:
             params["solver"] = self._default_solver()
+        network = params.get("network", own.get("network"))
+        if any(name.startswith("network__") for name in params) and not hasattr(
+            network, "set_params"
+        ):
+            raise ValueError(
+                "To set network__name, network must be a scikit-learn BaseEstimator, such as "
+                f"DenseNetwork(); got {network!r}."
+            )
         return super().set_params(**params)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
@@ -121,10 +129,8 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         solver = self._default_solver() if self.solver is None else self.solver
         if not isinstance(solver, Solver):
             raise ValueError(f"solver must be None or, say, PenalizedAscent(); got {solver!r}.")
-        default, network = (
-            isinstance(solver, JointDescent),
-            _network(getattr(self, "network", None)),
-        )
+        default = isinstance(solver, JointDescent)
+        network = _network(getattr(self, "network", None))
         check_choice("warm_start", warm := getattr(self, "warm_start", False), (True, False))
         if warm and not default:
             raise ValueError("warm_start=True needs the default solver, JointDescent.")
@@ -145,9 +151,10 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             splits, table = encoding_splits(cv, groups, len(rows)), X
             if earlier:
                 X = encoding.refresh(table, known, rng, splits)
-            else:
-                enrich = default and getattr(network, "scaling", "columns") == "columns"
-                X, indicators = encoding.fit_transform(table, known, rng, enrich, splits)
+            elif getattr(network, "scaling", "columns") == "columns":
+                X, indicators = encoding.fit_transform(table, known, rng, default, splits)
+            else:  # such a network knows a column by its place, which encoding text would shift
+                X = encoding.fit_numbers(table, allow_nan=True)
         task = Task(
             kind,
             X,
@@ -206,15 +213,21 @@ def _refuse_overflow(values: np.ndarray, first: int) -> np.ndarray:
 
 def _network(network: Any) -> Any:
     if not (network is None or (hasattr(network, "start") and not isinstance(network, type))):
-        raise ValueError(f"network must be None or, say, DenseNetwork(); got {network!r}.")
+        raise ValueError(
+            "network must be None or an object with a method start, such as DenseNetwork() or, for "
+            f"PyTorch, TorchNetwork(module); got {network!r}."
+        )
     return None if network is None else clone(network, safe=False)
 
 
 def _marks(table: Any) -> np.ndarray:
-    """A hash of each row, as the caller gave it."""
+    """A hash of each row as the caller gave it, plus the number of equal rows before it."""
     if sparse.issparse(table):
         table = table @ np.random.default_rng(0).random(table.shape[1])
-    return pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy()
+    if isinstance(table, pd.DataFrame):  # one gap among the new rows turns whole numbers to floats
+        table = table.astype({name: float for name, t in table.dtypes.items() if t.kind in "biuf"})
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy()
+    return hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
 
 
 def _threads(n_jobs: Any) -> int:
@@ -272,8 +285,9 @@ class NSVMClassifier(Scored, ClassifierMixin, _BaseNSVM):
         one, and the layer holds them all. None leaves the choice to the solver.
     warm_start : bool
         Whether ``fit`` goes on from the fitted networks, on the same rows or on new ones. It keeps
-        their encoding and scaling, and holds out no row that a network has trained on. The columns,
-        the classes and ``network`` must be as before. The machines are solved for the rows given.
+        the inputs' encoding and scaling, so a new category, or a column that was constant, adds
+        nothing. It holds out no row that a network has trained on, or else warns. The columns, the
+        classes and ``network`` must be as before. The machines are solved for the rows given.
     solver : Solver or None
         How to train. None is ``JointDescent()``.
     columns : list of str or None

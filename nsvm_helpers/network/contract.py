@@ -1,10 +1,10 @@
 """What the default solver asks of a network, whoever wrote it."""
 
-from copy import deepcopy
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from .._checks import check_count, check_number
 from .stacked import Networks
 
 _ROWS, _VALUES = 512, 2**20  # at most, at a time, outside training
@@ -15,8 +15,33 @@ class Network(Protocol):
 
     Two more are optional. ``scaling`` says how the rows are prepared: ``"columns"``, the default,
     standardises each column; ``"shared"`` uses one mean and one deviation for all, as pixels need;
-    and None only fills the gaps. ``schedule(n_rows)`` returns the number of steps, the batch size
-    and Adam's highest rate, in place of those for a :class:`~nsvm_helpers.DenseNetwork`.
+    and None only fills the gaps. Those two take no text. ``schedule(n_rows)`` returns the number
+    of steps, the batch size and Adam's highest rate, in place of those for a dense network.
+
+    A fit first tries the network on a few rows, and warns if ``backward`` disagrees with finite
+    differences. Rows come as float32 in training and as float64 afterwards. Derive your class from
+    scikit-learn's ``BaseEstimator`` to reach its settings as ``network__name``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> class Waves:
+    ...     def start(self, X, rng):
+    ...         self.parameters = rng.normal(0, 0.5, X.shape[1] * 8)
+    ...         return self
+    ...
+    ...     def forward(self, X, rng=None):
+    ...         angles = X @ self.parameters.reshape(-1, 8)
+    ...         return (X, angles), np.sin(angles)
+    ...
+    ...     def backward(self, memory, gradient):
+    ...         X, angles = memory
+    ...         return (X.T @ (gradient * np.cos(angles))).ravel()
+    >>> from nsvm_helpers import NSVMClassifier, load_dataset
+    >>> X, y = load_dataset("iris")
+    >>> model = NSVMClassifier(network=Waves(), kernel="linear", random_state=0)
+    >>> model.fit(X, y).score(X, y) > 0.9
+    True
     """
 
     parameters: np.ndarray
@@ -33,7 +58,8 @@ class Network(Protocol):
     ) -> tuple[Any, np.ndarray]:
         """Return whatever ``backward`` will need, and a row of features for each row of ``X``.
 
-        ``rng`` is given only in training, for dropout or distortions.
+        ``rng`` is given only in training, for dropout or distortions. Without it, a row's features
+        must depend on that row alone.
         """
 
     def backward(self, memory: Any, gradient: np.ndarray) -> np.ndarray:
@@ -46,11 +72,17 @@ class Schedule(NamedTuple):
     rate: float
 
 
-def schedule(network: Any, n_rows: int) -> Schedule:
-    """The network's own, or else 40 epochs within limits, and a step more for every 200 rows."""
+def schedule(network: Any, n_rows: int, radial: bool = False) -> Schedule:
+    """The network's own, or else 40 epochs within limits, and a step more for every 200 rows.
+
+    Under ``radial`` machines, large batches and a high rate let a network memorise its rows.
+    """
     if hasattr(network, "schedule"):
-        return Schedule(*network.schedule(n_rows))
-    return Schedule(int(np.clip(n_rows * 0.14, 400, 3000) + n_rows // 200), 256, 0.015)
+        steps, batch, rate = network.schedule(n_rows)
+        counts = check_count("A schedule's steps", steps), check_count("A schedule's batch", batch)
+        return Schedule(*counts, check_number("A schedule's rate", rate, above=0))
+    steps = int(np.clip(n_rows * 0.14, 400, 3000) + n_rows // 200)
+    return Schedule(steps, 64, 0.005) if radial else Schedule(steps, 256, 0.015)
 
 
 def features(network: Any, X: np.ndarray) -> np.ndarray:
@@ -58,28 +90,6 @@ def features(network: Any, X: np.ndarray) -> np.ndarray:
     if isinstance(network, Networks):
         return network.features(X)
     size = int(np.clip(_VALUES // X.shape[1], 1, _ROWS))
-    parts = [network.forward(X[k : k + size], None)[1] for k in range(0, len(X), size)]
-    return np.vstack(parts, dtype=X.dtype)
-
-
-def check_contract(network: Any, X: np.ndarray) -> None:
-    """Try a started network on a few rows, and name the first thing that is amiss."""
-    network, name = deepcopy(network), type(network).__name__
-    flat = getattr(network, "parameters", None)
-    if not (isinstance(flat, np.ndarray) and flat.ndim == 1 and flat.dtype.kind == "f"):
-        raise ValueError(
-            f"start must return a network whose parameters are one flat array of floats; "
-            f"it returned {name}."
-        )
-    result = network.forward(X, np.random.default_rng(0))
-    if not (isinstance(result, tuple) and len(result) == 2):
-        raise ValueError(f"{name}.forward must return a pair: a memory, and the features.")
-    memory, F = result
-    if np.ndim(F) != 2 or len(F) != len(X):
-        raise ValueError(f"For {len(X)} rows, {name} gave features of shape {np.shape(F)}.")
-    if (shape := np.shape(network.backward(memory, np.ones_like(F)))) != flat.shape:
-        raise ValueError(f"{name}.backward gave the shape {shape} for {len(flat)} parameters.")
-    before = features(network, X)
-    flat += np.random.default_rng(0).normal(size=len(flat))
-    if len(flat) and before.any() and np.array_equal(before, features(network, X)):
-        raise ValueError(f"{name}.forward ignores changes to parameters. Read them in every pass.")
+    # Copies both ways, since a network may write on its rows or reuse its array of features.
+    parts = (network.forward(np.copy(X[k : k + size]), None)[1] for k in range(0, len(X), size))
+    return np.vstack([np.array(part, X.dtype) for part in parts])

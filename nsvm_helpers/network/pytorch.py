@@ -21,6 +21,9 @@ class TorchNetwork(BaseEstimator):
     leaves frozen ones alone. Afterwards the copies are ``block.module`` for each ``block`` in
     ``model_.blocks``. A model with one holds code, so save it with joblib, not ``save_model``.
 
+    Adam keeps the trainable weights in single precision. Its default rate suits a small new
+    module; for a pretrained one, pass something like ``JointDescent(learning_rate=1e-4)``.
+
     Parameters
     ----------
     module : torch.nn.Module
@@ -70,7 +73,8 @@ class Adapter:
         import torch
 
         tensors = *self.module.parameters(), *self.module.buffers(), torch.zeros(0)
-        return next(tensor for tensor in tensors if tensor.is_floating_point())
+        first = next(tensor for tensor in tensors if tensor.dtype.is_floating_point)
+        return torch.zeros(0, dtype=first.dtype, device=first.device)  # a lazy one has no values
 
     @contextmanager
     def seeded(self, rng: np.random.Generator | None) -> Iterator[None]:
@@ -87,7 +91,8 @@ class Adapter:
 
     def run(self, X: np.ndarray) -> Any:
         outputs = self.module(self.home.new_tensor(X))
-        if not (hasattr(outputs, "reshape") and outputs.shape[:1] == (len(X),)):
+        # A module that ends in squeeze() drops the axis of a single row.
+        if not (hasattr(outputs, "detach") and (outputs.shape[:1] == (len(X),) or len(X) == 1)):
             got = getattr(outputs, "shape", type(outputs).__name__)
             raise ValueError(f"The module must return one tensor of {len(X)} rows; got {got}.")
         return outputs.reshape(len(X), -1)
@@ -103,6 +108,9 @@ class Adapter:
             for weight, part in zip(weights, flat.split([w.numel() for w in weights])):
                 weight.data.copy_(part.view(weight.shape))
             self.module.train(rng is not None)
+            for part in self.module.modules():  # a frozen batch norm keeps its statistics too
+                if {weight.requires_grad for weight in part.parameters(recurse=False)} == {False}:
+                    part.training = False
             outputs = self.run(X)
         return outputs, _flatten([outputs]).reshape(outputs.shape).astype(X.dtype)
 
@@ -110,8 +118,13 @@ class Adapter:
         """Hand the ``gradient`` in the features to autograd."""
         import torch
 
-        if not memory.requires_grad:  # all frozen
-            return np.zeros_like(self.parameters)
+        if not self.weights:
+            return np.zeros(0)
+        if not memory.requires_grad:
+            raise ValueError(
+                "No gradient reaches the module's weights. Look for detach, no_grad or "
+                "inference_mode, or else freeze them with requires_grad_(False)."
+            )
         pull = memory.new_tensor(gradient)
         return _flatten(torch.autograd.grad(memory, self.weights, pull, materialize_grads=True))
 

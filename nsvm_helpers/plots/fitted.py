@@ -22,6 +22,7 @@ __all__ = ["feature_layer", "history", "importances"]
 
 _TITLES = {
     "primal": "primal objective",
+    "validation_loss": "validation loss",
     "error": "training error",
     "dual": "dual objective",
     "alpha_sum": "sum of the coefficients",

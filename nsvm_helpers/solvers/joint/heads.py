@@ -12,7 +12,8 @@ from .descent import Block, fit_head, loss_slope
 from .search import times
 
 _SAMPLE = 1000  # training rows, from which machines are solved outside a batch
-_RADIAL_C, _TOL = 4.0, 0.03  # a batch's C, and how closely its dual is solved
+_RADIAL_C, _TOL = 1.0, 0.03  # a batch's C, and how closely its dual is solved
+_GAMMA = 0.25  # over the number of features
 
 
 class LinearHead:
@@ -76,4 +77,4 @@ class RadialHead(LinearHead):
 
 def radial_kernel(F: np.ndarray) -> Kernel:
     """The RBF kernel of the features' mean squared difference. The network sets their scale."""
-    return Kernel("rbf", 1 / F.shape[1])
+    return Kernel("rbf", _GAMMA / F.shape[1])

@@ -12,7 +12,7 @@ from .descent import FULL_BATCH
 from .prepare import input_scaling, suits_squared_error
 from .resume import earlier_network
 
-_STACKED = "hidden_units", "network_C", "network_epsilon", "keep_folds"  # settings only for those
+_STACKED = "hidden_units", "network_C", "keep_folds"  # settings only for those
 _DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 15
 _RADIAL_FEATURES = 32
 _LINEAR_ROWS = 20_000  # below this, linear machines gain more from the search for weight decay
@@ -45,12 +45,14 @@ def _default_network(solver: Any, task: Task, mixed: bool) -> DenseNetwork | Non
     """Dense, once there are rows enough to hold some out for good, unless the settings say not."""
     if task.kernel == "rbf":
         return DenseNetwork((128, task.n_components or _RADIAL_FEATURES))
-    n, changed = task.X.shape[0], [getattr(solver, k) != getattr(type(solver), k) for k in _STACKED]
+    changed = [
+        getattr(solver, k) != getattr(type(solver), k) for k in (*_STACKED, "network_epsilon")
+    ]
     if any(changed) or task.C or task.n_components or task.kernel == "linear":
         return None
     if sparse.issparse(task.X) or (mixed and not suits_squared_error(task)):
         return None
-    if n <= (FULL_BATCH if mixed else _LINEAR_ROWS):
+    if (n := task.X.shape[0]) <= (FULL_BATCH if mixed else _LINEAR_ROWS):
         return None
     return DenseNetwork((128, 128, 128), dropout=0.05) if n > _DEEP_ROWS else DenseNetwork()
 

@@ -14,8 +14,9 @@ from tqdm import tqdm
 from ..._checks import warn
 from ...dual import Problem
 from ...model import Model
-from ...network import DenseNetwork
-from ...network.contract import Schedule, check_contract, schedule
+from ...network import ConvNetwork, DenseNetwork
+from ...network.contract import Schedule, schedule
+from ...network.trial import check_contract
 from ..base import DivergenceError, Solver, Task, Training
 from ..folds import Fold, make_folds, merge_copies
 from ..threads import Threads
@@ -71,12 +72,12 @@ class JointDescent(Solver):
         and for a convolutional one 30 epochs, but from 500 to 10,000 batches of 64.
     learning_rate : float or None
         Adam's highest rate. None is 0.04 for whole steps, 0.02 for batches, 0.015 if dense and
-        0.006 if convolutional.
+        0.006 if convolutional. With ``kernel="rbf"`` a dense one has 0.005, and batches of 64.
     network_C : float or None
         The ``C`` with which the stacked networks are trained.
     network_epsilon : float or None
-        The tube with which they are trained. None is the estimator's ``epsilon`` if that is a
-        number and ``network_C`` is not, and otherwise 0.
+        The tube with which any networks are trained. None is the estimator's ``epsilon`` if that
+        is a number and ``network_C`` is not, and otherwise 0.
     mix : float or None
         The weight of the networks' part of the mixed kernel. None is searched for. With no search
         it is 1 for the squared error, and otherwise 0.03.
@@ -153,6 +154,8 @@ class JointDescent(Solver):
         history = {"primal": first.objective}
         history |= {} if first.validation is None else {"validation_loss": first.validation}
         settings = machines.settings | trained.settings | {"loss": task.loss, "kernel": kernel}
+        if network and settings["epsilon"] != tube:  # or these settings would train with a tube
+            settings["network_epsilon"] = tube
         return Training(model, share_out(machines.A), machines.gap, history, settings)
 
     def _train_bagged(
@@ -167,7 +170,7 @@ class JointDescent(Solver):
     ) -> Trained:
         """One network for each fold, which its held-out rows stop early."""
         X, n, earlier = data.task.X, len(data.task.targets), data.task.earlier
-        steps, size, rate = schedule(network, n)
+        steps, size, rate = schedule(network, n, kernel == "rbf")
         pace = Schedule(self.steps or steps, size, rate := self.learning_rate or rate)
         splits = folds or [(np.arange(n), np.arange(0))]
         head = RadialHead if kernel == "rbf" else LinearHead
@@ -180,7 +183,8 @@ class JointDescent(Solver):
                 start = network.start(X, rng, relevances[k])
             else:
                 start = deepcopy(network).start(X, rng)
-            check_contract(start, X[:: n // 8 + 1].astype(np.float32))
+            if not (k or earlier or type(network) in (DenseNetwork, ConvNetwork)):
+                check_contract(start, X[:: n // 8 + 1].astype(np.float32))
             task = start, X, data.problem, splits[k]
             return train_on_batches(*task, pace, rng, threads.tick, head, warm=bool(earlier))
 
@@ -205,6 +209,8 @@ class JointDescent(Solver):
         steps, rate = (200, 0.04) if n <= FULL_BATCH else (int(np.clip(n // 5, 500, 6000)), 0.02)
         steps, rate = self.steps or steps, self.learning_rate or rate
         fitted = task.earlier[0].blocks if task.earlier else []
+        if task.earlier and not task.earlier[0].seen:  # its folds' blocks may have seen any row
+            fitted = fitted[:1]
         shape = fitted[0].n_features if fitted else task.n_components or d, self.hidden_units
         block = train_block(X, problem, shape, steps, rate, rng, tick, *fitted[number : number + 1])
         _check_descent(block.objective, rate)
