@@ -83,7 +83,7 @@ def run(model: Any, case: Case, seed: int) -> dict[str, Any]:
             row = {"error": np.mean(predictions != truth)}
             if hasattr(model, "predict_proba"):
                 row["log_loss"] = _log_loss(model, X_test, truth, np.unique(y))
-    row |= {"gap": model.duality_gap_} if case["model"] not in PEERS else {}
+    row |= {"gap": model.duality_gap_, "rows": len(y)} if case["model"] not in PEERS else {}
     return row | {key: round(value, 3) for key, value in seconds.items()}
 
 
@@ -91,7 +91,8 @@ def ratios(rows: pd.DataFrame, score: str = "error") -> pd.DataFrame:
     """Each model's (score + 0.01) over the best peer's, with a row for each table.
 
     ``rows`` are those of one or more experiments. Scores are first averaged over the folds, which
-    must be the same for every model on a table. Average a column geometrically.
+    must be the same for every model on a table. ``catboost`` gets the better of its own score and
+    ``catboost_text``'s. Average a column geometrically.
 
     Examples
     --------
@@ -106,6 +107,9 @@ def ratios(rows: pd.DataFrame, score: str = "error") -> pd.DataFrame:
         if not part.model.isin(PEERS).any():
             raise ValueError(f"No peer has a value of {score} on {name}.")
     means = scored.pivot_table(score, "dataset", "model") + _FLOOR
+    if "catboost_text" in means:
+        means["catboost"] = means.filter(like="catboost").min(axis=1)
+        del means["catboost_text"]
     return means.div(means.filter(PEERS).min(axis=1), axis=0)
 
 

@@ -3,7 +3,7 @@
 With the squared loss, the dual's optimum is ``y.(K + I / C)^-1 y / 2``. A larger kernel always
 lowers it, so the likelihood adds ``log det(K + I / C) / 2``, which grows with the kernel
 (Rasmussen and Williams, 2006, chapter 5). Adam minimises the sum on small batches of rows.
-The constants were chosen on the development tables of chapter 15.
+The constants were chosen on the development tables of chapter 19.
 """
 
 from collections.abc import Callable

@@ -13,7 +13,7 @@ from .prepare import input_scaling, suits_squared_error
 from .resume import earlier_network
 
 _STACKED = "hidden_units", "network_C", "keep_folds"  # settings only for those
-_DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 15
+_DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 19
 _RADIAL_FEATURES = 32
 _LINEAR_ROWS = 20_000  # below this, linear machines gain more from the search for weight decay
 

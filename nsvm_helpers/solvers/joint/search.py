@@ -1,6 +1,6 @@
 """Validation inside a fit: a smooth score, and a short walk along a ladder of settings.
 
-The ladders and thresholds were chosen on the development sets of chapter 15.
+The ladders and thresholds were chosen on the development sets of chapter 19.
 """
 
 from collections.abc import Callable, Sequence
