@@ -11,10 +11,8 @@ from scipy.stats import rankdata
 from sklearn.preprocessing import TargetEncoder
 
 from .._checks import warn
-from ..solvers.machines.cells import label_rows
+from ..solvers.folds import Fold, label_rows
 from ._cells import Column, as_text, describe, distinct
-
-Splits = list[tuple[np.ndarray, np.ndarray]]
 
 _LEVELS = 32  # the most categories that each get an indicator
 _COMMON = 0.02  # beyond that, the share of the rows that earns a category one
@@ -54,7 +52,7 @@ class Encoding:
         targets: np.ndarray,
         rng: np.random.Generator,
         enrich: bool,
-        splits: Splits | None = None,
+        splits: list[Fold] | None = None,
     ) -> tuple[Any, np.ndarray]:
         """Learn and encode any table. Also return which encoded columns are indicators.
 
@@ -97,7 +95,7 @@ class Encoding:
         return X, np.concatenate([first, *(mask for _, mask in made), last > 0])
 
     def refresh(
-        self, table: Any, targets: np.ndarray, rng: np.random.Generator, splits: Splits | None
+        self, table: Any, targets: np.ndarray, rng: np.random.Generator, splits: list[Fold] | None
     ) -> Any:
         """Encode the rows of a warm start as before, but cross-fit their target means afresh."""
         values, made = self._read(table, True), []
@@ -208,7 +206,7 @@ def _category_inputs(
 
 
 def _target_means(
-    codes: np.ndarray, n_categories: int, targets: np.ndarray, splits: Splits
+    codes: np.ndarray, n_categories: int, targets: np.ndarray, splits: list[Fold]
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far each category's mean target lies from the mean of all, and the same cross-fitted.
 
@@ -231,7 +229,7 @@ def _target_means(
     return means(np.arange(len(codes))), held_out
 
 
-def _folds(values: np.ndarray, targets: np.ndarray, j: int, rng: np.random.Generator) -> Splits:
+def _folds(values: np.ndarray, targets: np.ndarray, j: int, rng: np.random.Generator) -> list[Fold]:
     """Ten random folds. Copies of a row share one, unless rows are often equal by chance."""
     rows = np.hstack([values, targets])
     groups = label_rows(rows)

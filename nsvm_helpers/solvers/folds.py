@@ -51,12 +51,12 @@ def merge_copies(task: Task) -> tuple[Task, Callable[[np.ndarray], np.ndarray]]:
     if task.groups is not None or isinstance(task.cv, list):
         return task, lambda A: A
     targets = np.where(task.weights > 0, task.targets, np.nan)
-    same_inputs = _label_rows(task.X)
-    same = _label_rows(np.c_[same_inputs, targets])
+    same_inputs = label_rows(task.X)
+    same = label_rows(np.c_[same_inputs, targets])
     first = np.unique(same, return_index=True)[1]
     if len(first) == len(same):
         return task, lambda A: A
-    chance = _chance_equal(task.X) * _chance_equal(_label_rows(targets)[:, None])
+    chance = _chance_equal(task.X) * _chance_equal(label_rows(targets)[:, None])
     if _chance_equal(same[:, None]) <= _BEYOND_CHANCE * chance:
         return task, lambda A: A
     total = np.zeros((len(first), targets.shape[1]))
@@ -67,7 +67,7 @@ def merge_copies(task: Task) -> tuple[Task, Callable[[np.ndarray], np.ndarray]]:
     return replace(merged, groups=same_inputs[first], marks=marks), lambda A: A[same] * share
 
 
-def _label_rows(X: np.ndarray) -> np.ndarray:
+def label_rows(X: np.ndarray) -> np.ndarray:
     """Number the distinct rows in order of first appearance."""
     if sparse.issparse(X):
         rows = sparse.lil_array(X)

@@ -8,7 +8,8 @@ import numpy as np
 from ...kernels.layer import LayerKernel
 from ...kernels.mixed import FAINT
 from ...model import feature_layer
-from ..machines.cells import LeastSquares, choose_centres, label_rows, solve_cells
+from ..folds import label_rows
+from ..machines.cells import LeastSquares, choose_centres, solve_cells
 from ..machines.solve import check_gap
 from ..threads import Threads
 from .blend import Blend, Trial

@@ -19,14 +19,10 @@ from sklearn.cluster import KMeans
 from ...dual import Problem
 from ...kernels.layer import nearest
 from ...kernels.learned import LearnedKernel
+from ..folds import label_rows
 
 _ONE_CELL, _CELL, _LARGEST = 4500, 2000, 4000  # distinct rows; a cell's cost is their cube
 _SINGLE = 1e6  # the condition number up to which single precision serves a search
-
-
-def label_rows(Z: np.ndarray) -> np.ndarray:
-    """Number the distinct rows in order of first appearance."""
-    return pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(Z), index=False))[0]
 
 
 def choose_centres(Z: np.ndarray, kernel: LearnedKernel, seed: int) -> np.ndarray | None:
@@ -69,7 +65,7 @@ class LeastSquares:
 
     def __init__(self, problem: Problem, scores: np.ndarray) -> None:
         self.shape, self.scores, self.systems = problem.targets.shape, scores, []
-        alike = pd.factorize(np.array([costs.tobytes() for costs in problem.upper.T], object))[0]
+        alike = label_rows(problem.upper.T)
         for machines in (np.flatnonzero(alike == k) for k in range(alike.max() + 1)):
             columns = np.c_[problem.targets[:, machines], scores, np.ones(len(scores))]
             empty = np.zeros((2, *columns.shape))
