@@ -1,6 +1,5 @@
 """What the convolutional NSVM is compared with: a softmax head, and an SVM on distorted copies."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,16 +7,11 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
-from ..network.contract import Schedule, schedule
 from ..network.images import distort
-from ..solvers.folds import Fold
 from ..solvers.joint import JointDescent
-from ..solvers.joint.batches import train_on_batches
 from ..solvers.joint.descent import Block
 from ..solvers.joint.heads import LinearHead
-from ..solvers.joint.prepare import Scaled
 from ..solvers.joint.stages import Trained
-from ..solvers.threads import Threads
 
 __all__ = ["SoftmaxDescent", "VirtualSVM"]
 
@@ -50,24 +44,13 @@ class SoftmaxDescent(JointDescent):
     The machines are still solved afterwards. The heads stay in ``blocks_``.
     """
 
-    def _train_bagged(
-        self,
-        data: Scaled,
-        network: Any,
-        kernel: str,
-        relevances: list[np.ndarray] | None,
-        folds: list[Fold],
-        seed: int,
-        threads: Threads,
-    ) -> Trained:
-        X, (steps, size, rate) = data.task.X, schedule(network, len(data.task.X))
-        pace = Schedule(self.steps or steps, size, self.learning_rate or rate)
-        self.blocks_: list[Block] = []
-        for k, fold in enumerate(folds):
-            rng = np.random.default_rng([seed, 1, k])
-            task = deepcopy(network).start(X, rng), X, data.problem, fold
-            self.blocks_.append(train_on_batches(*task, pace, rng, threads.tick, SoftmaxHead))
-        return Trained(self.blocks_, folds, self.blocks_, {"network": network})
+    def _head(self, kernel: str) -> type[LinearHead]:
+        return SoftmaxHead
+
+    def _train_bagged(self, *arguments: Any, **options: Any) -> Trained:
+        trained = super()._train_bagged(*arguments, **options)
+        self.blocks_ = trained.blocks
+        return trained
 
 
 @dataclass(repr=False, eq=False)

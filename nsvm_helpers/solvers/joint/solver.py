@@ -158,6 +158,9 @@ class JointDescent(Solver):
             settings["network_epsilon"] = tube
         return Training(model, share_out(machines.A), machines.gap, history, settings)
 
+    def _head(self, kernel: str) -> type[LinearHead]:
+        return RadialHead if kernel == "rbf" else LinearHead
+
     def _train_bagged(
         self,
         data: Scaled,
@@ -173,7 +176,7 @@ class JointDescent(Solver):
         steps, size, rate = schedule(network, n, kernel == "rbf")
         pace = Schedule(self.steps or steps, size, rate := self.learning_rate or rate)
         splits = folds or [(np.arange(n), np.arange(0))]
-        head = RadialHead if kernel == "rbf" else LinearHead
+        head = self._head(kernel)
 
         def train(k: int) -> Block:
             rng = np.random.default_rng([seed, 1, k])
