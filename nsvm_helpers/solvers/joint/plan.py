@@ -1,6 +1,6 @@
 """Which kernel and which networks a fit gets, and which settings that leaves idle."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from scipy import sparse
 
@@ -9,39 +9,59 @@ from ...network import DenseNetwork
 from ..base import Task
 from ..machines.solve import KERNEL_ROWS
 from .descent import FULL_BATCH
-from .prepare import input_scaling, suits_squared_error
+from .prepare import input_scaling, majority
 from .resume import earlier_network
 
 _STACKED = "hidden_units", "network_C", "keep_folds"  # settings only for those
 _DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 19
 _RADIAL_FEATURES = 32
 _LINEAR_ROWS = 20_000  # below this, linear machines gain more from the search for weight decay
+_RARE = 0.95  # a class with this share makes the others rare events
 
 
-def plan(solver: Any, task: Task) -> tuple[str, Any]:
-    """The kernel and the network; None stands for the stacked ones."""
+class Plan(NamedTuple):
+    kernel: str
+    network: Any  # None stands for the stacked ones
+    least_squares: bool  # the mixed kernel with the squared error, which is then a learned one
+    holds_out: bool
+
+
+def plan(solver: Any, task: Task) -> Plan:
     _check(solver, task)
     network = earlier_network(solver, task) if task.earlier else task.network
-    kernel = task.kernel or ("mixed" if _suits_mixed(task, network) else "linear")
+    squared = _suits_squared_error(task)
+    kernel = task.kernel or ("mixed" if _suits_mixed(task, network, squared) else "linear")
     mixed = kernel == "mixed"
     if not (network or task.earlier):
-        network = _default_network(solver, task, mixed)
-    if network and mixed and not suits_squared_error(task):
+        network = _default_network(solver, task, mixed, squared)
+    if network and mixed and not squared:
         raise ValueError("With a network, kernel='mixed' needs loss='squared_error' and no tube.")
-    _warn_of_idle(solver, task, kernel, network)
-    return kernel, network
+    least_squares = mixed and squared
+    holds_out = _holds_out(solver, task, network, least_squares)
+    _warn_of_idle(solver, task, kernel, network, holds_out)
+    return Plan(kernel, network, least_squares, holds_out)
 
 
-def _suits_mixed(task: Task, network: Any) -> bool:
+def _suits_squared_error(task: Task) -> bool:
+    """Whether the squared error with no tube is asked for, or else is open and will do.
+
+    It will not do for rare events: fitting the many rows that are all but sure blurs their order.
+    """
+    if task.loss is not None or task.C:
+        return task.loss == "squared_error" and not task.epsilon
+    return majority(task) <= _RARE if task.kind == "classification" else task.epsilon is None
+
+
+def _suits_mixed(task: Task, network: Any, squared: bool) -> bool:
     if sparse.issparse(task.X) or input_scaling(task) != "columns":  # no table, with distances
         return False
-    if suits_squared_error(task):
+    if squared:
         return True
     rare_events = task.kind == "classification" and task.loss is None and not task.C
     return len(task.X) <= KERNEL_ROWS and not (network or rare_events)
 
 
-def _default_network(solver: Any, task: Task, mixed: bool) -> DenseNetwork | None:
+def _default_network(solver: Any, task: Task, mixed: bool, squared: bool) -> DenseNetwork | None:
     """Dense, once there are rows enough to hold some out for good, unless the settings say not."""
     if task.kernel == "rbf":
         return DenseNetwork((128, task.n_components or _RADIAL_FEATURES))
@@ -50,7 +70,7 @@ def _default_network(solver: Any, task: Task, mixed: bool) -> DenseNetwork | Non
     ]
     if any(changed) or task.C or task.n_components or task.kernel == "linear":
         return None
-    if sparse.issparse(task.X) or (mixed and not suits_squared_error(task)):
+    if sparse.issparse(task.X) or (mixed and not squared):
         return None
     if (n := task.X.shape[0]) <= (FULL_BATCH if mixed else _LINEAR_ROWS):
         return None
@@ -73,12 +93,12 @@ def _check(solver: Any, task: Task) -> None:
         check_choice("For sparse X, network", task.network, [None])
 
 
-def _warn_of_idle(solver: Any, task: Task, kernel: str, network: Any) -> None:
+def _warn_of_idle(solver: Any, task: Task, kernel: str, network: Any, holds_out: bool) -> None:
     if sparse.issparse(task.X):
         warn_ignored(solver, ["squash_inputs"], "X is sparse")
     elif input_scaling(task) != "columns":
         warn_ignored(solver, ["squash_inputs"], "the network does not scale by columns")
-    if not (mixed := kernel == "mixed"):
+    if kernel != "mixed":
         warn_ignored(solver, ["mix", "weigh_inputs"], f"the machines are {kernel}")
     if network:
         warn_ignored(solver, _STACKED, "the networks are not the stacked ones")
@@ -88,12 +108,12 @@ def _warn_of_idle(solver: Any, task: Task, kernel: str, network: Any) -> None:
         warn_ignored(solver, ["keep_folds"], "C is fixed and network_C is not given")
     if task.kind == "classification":
         warn_ignored(solver, ["keep_outliers", "network_epsilon"], "the targets are classes")
-    if not holds_out(solver, task, mixed, network) and not (task.cv is task.groups is None):
+    if not holds_out and not (task.cv is task.groups is None):
         warn("cv and groups have no effect, because C is fixed and no rows are held out.")
 
 
-def holds_out(solver: Any, task: Task, mixed: bool, network: Any) -> bool:
+def _holds_out(solver: Any, task: Task, network: Any, least_squares: bool) -> bool:
     """Whether anything needs folds: a search, the probabilities, a metric or the layer itself."""
     if not task.C or network or task.kind == "classification":
         return True
-    return (mixed and suits_squared_error(task)) or bool(solver.network_C and solver.keep_folds)
+    return least_squares or bool(solver.network_C and solver.keep_folds)

@@ -22,7 +22,6 @@ from ..base import Task
 _SKEW = 0.75  # a log-normal target this skewed has a median 3% below its mean
 _OFF_CENTRE = 0.2  # standard deviations between the mean and the median
 _MAJORITY = 0.75  # a class with this share of the weight can make a constant the best hinge fit
-_RARE = 0.95  # a class with this share makes the others rare events
 _ORDINARY = 10  # a weight up to this many times its class's median is never capped
 
 
@@ -42,10 +41,14 @@ class Scaled:
         return float(1 / costs[costs > 0].mean())
 
 
-def scale(task: Task, squashed: bool, keep_outliers: bool, tube: float, mixed: bool) -> Scaled:
+def scale(
+    task: Task, squashed: bool, keep_outliers: bool, tube: float, least_squares: bool
+) -> Scaled:
     input_units = fit_input_units(task, squashed)
     task, target_units = scale_targets(task, keep_outliers)
-    task = replace(task, X=scale_inputs(task.X, **input_units), loss=choose_loss(task, mixed))
+    task = replace(
+        task, X=scale_inputs(task.X, **input_units), loss=choose_loss(task, least_squares)
+    )
     capped = replace(task, weights=capped_weights(task))
     # A network gains nothing from pulling a score back to the margin, whatever the machines do.
     hinged = task.kind == "classification" and task.loss == "squared_error"
@@ -115,27 +118,17 @@ def scale_targets(task: Task, keep_outliers: bool) -> tuple[Task, Scaling]:
     return replace(task, targets=scaled, weights=weights), units
 
 
-def suits_squared_error(task: Task) -> bool:
-    """Whether the squared error with no tube is asked for, or else is open and will do.
-
-    It will not do for rare events: fitting the many rows that are all but sure blurs their order.
-    """
-    if task.loss is not None or task.C:
-        return task.loss == "squared_error" and not task.epsilon
-    return _majority(task) <= _RARE if task.kind == "classification" else task.epsilon is None
-
-
-def choose_loss(task: Task, mixed: bool) -> str:
+def choose_loss(task: Task, least_squares: bool) -> str:
     """The squared error for the mixed kernel, and a squared loss where a median would not do.
 
     A number for C or epsilon is the size of the plain loss's box or tube, so it keeps that loss.
     """
     if task.loss is not None:
         return task.loss
-    if mixed and suits_squared_error(task):
+    if least_squares:
         return "squared_error"
     if task.kind == "classification":
-        return "squared_hinge" if _majority(task) > _MAJORITY and not task.C else "hinge"
+        return "squared_hinge" if majority(task) > _MAJORITY and not task.C else "hinge"
     known = np.where(task.weights > 0, task.targets, np.nan)
     skew, median = np.nanmean(known**3, axis=0), np.nanmedian(known, axis=0)
     skewed = (np.abs(skew) > _SKEW).any() or (np.abs(median) > _OFF_CENTRE).any()
@@ -143,7 +136,8 @@ def choose_loss(task: Task, mixed: bool) -> str:
     return "squared_error" if skewed and free else "epsilon_insensitive"
 
 
-def _majority(task: Task) -> float:
+def majority(task: Task) -> float:
+    """The largest class's share of the weight."""
     share = np.average(task.targets > 0, axis=0, weights=task.weights)
     return share.max() if len(share) > 1 else max(share[0], 1 - share[0])
 

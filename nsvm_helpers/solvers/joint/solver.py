@@ -25,8 +25,8 @@ from .descent import FULL_BATCH, Block, train_block
 from .heads import LinearHead, RadialHead
 from .learned import least_squares_machines
 from .metric import learn_metrics
-from .plan import holds_out, plan
-from .prepare import Scaled, scale, suits_squared_error
+from .plan import plan
+from .prepare import Scaled, scale
 from .resume import keep_apart, remember
 from .stages import Trained, calibrate, layer_machines, mixed_machines, train_stacked
 
@@ -112,19 +112,17 @@ class JointDescent(Solver):
 
     def solve(self, task: Task) -> Training:
         task, share_out = merge_copies(task)
-        kernel, network = plan(self, task)
-        mixed, earlier = kernel == "mixed", task.earlier[1] if task.earlier else {}
-        validates, classes = holds_out(self, task, mixed, network), task.kind == "classification"
-        least_squares = mixed and suits_squared_error(task)
+        kernel, network, least_squares, holds_out = plan(self, task)
+        classes, earlier = task.kind == "classification", task.earlier[1] if task.earlier else {}
         tube = self.network_epsilon
         if tube is None:
             tube = 0.0 if self.network_C else task.epsilon or 0.0
-        data = scale(task, self.squash_inputs, self.keep_outliers, tube, mixed)
+        data = scale(task, self.squash_inputs, self.keep_outliers, tube, least_squares)
 
         # Each stage has a stream of its own, so that skipping the search leaves the model the same.
         task, seed = data.task, int(deepcopy(task.rng).integers(2**63))
         rng = np.random.default_rng([seed, 0])
-        folds = keep_apart(task, make_folds(task, rng, bool(network))) if validates else []
+        folds = keep_apart(task, make_folds(task, rng, bool(network))) if holds_out else []
 
         with tqdm(desc="Networks", unit=" steps", disable=not task.verbose) as bar:
             threads = Threads(task.n_jobs, bar.update)
@@ -142,7 +140,7 @@ class JointDescent(Solver):
             bar.set_description("Machines")
             if metrics:
                 machines = least_squares_machines(data, trained, metrics, self.mix, seed, threads)
-            elif mixed:
+            elif kernel == "mixed":
                 machines = mixed_machines(data, trained, self.mix, self.weigh_inputs, seed)
             else:
                 machines = layer_machines(data, trained)
