@@ -8,7 +8,7 @@ from typing import Any
 from .._checks import check_choice
 from ..estimators.autoencoder import NSVMAutoencoder
 from ..estimators.nsvm import NSVMClassifier, NSVMRegressor
-from ..solvers.penalized import PenalizedAscent
+from ..solvers.thesis import PenalizedAscent
 
 __all__ = ["thesis_model"]
 
