@@ -106,9 +106,8 @@ class Encoding:
                 folds = splits or _folds(values, targets, j, rng)
                 own = targets[:, list(column.means)]
                 means, block[:, -count:] = _target_means(codes, len(column.inputs), own, folds)
-                block[values[:, j] < 0, -count:] = means[-1] = (
-                    0  # the unseen have nothing in common
-                )
+                # The unseen have nothing in common.
+                block[values[:, j] < 0, -count:] = means[-1] = 0
                 column.inputs[codes, -count:] = means[codes]  # an absent category keeps its mean
         return self._join(values, made)
 

@@ -43,10 +43,8 @@ class Estimator(BaseEstimator):
         warn_about_order(X, y=y, sample_weight=weights, groups=groups)
         if get_tags(self).target_tags.required:
             y = plain_labels(to_pandas(y)) if is_classifier(self) else plain_values(to_pandas(y))
-            several = not is_classifier(
-                self
-            )  # a copy, since validate_data drops the columns' names
-            y = validate_data(copy(self), y=y, multi_output=several)
+            # A copy, since validate_data drops the columns' names.
+            y = validate_data(copy(self), y=y, multi_output=not is_classifier(self))
         encoding, table = self._known_table(X) if warm else self._new_table(X)
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(

@@ -61,7 +61,7 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ``n_components``, as does an autoencoder. With dense networks, which over 1024 rows get
         by default, each of two blocks is the 128 units of a network's last layer.
         """
-        return self._features(X)
+        return self._layer(self._inputs(X), 0)
 
     def set_params(self, **params: Any) -> Self:
         """Change settings. With no solver given, ``solver__name`` reaches the default solver.
@@ -96,9 +96,6 @@ class _BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _n_features_out(self) -> int:
         width = len((self.encoding_ or Encoding()).sources(self.n_features_in_))
         return self.model_.features(np.zeros((1, width))).shape[1]
-
-    def _features(self, X: ArrayLike) -> np.ndarray:
-        return self._layer(self._inputs(X), 0)
 
     def _layer(self, inputs: np.ndarray, first: int) -> np.ndarray:
         return _refuse_overflow(self.model_.features(inputs), first)
