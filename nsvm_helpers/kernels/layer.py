@@ -1,4 +1,4 @@
-"""The default solver's kernel on the feature layer."""
+"""The default solver's kernel on the feature layer, for least-squares machines."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The default solver's kernel on the feature layer."""
+"""The default solver's kernel on the feature layer, for machines with a margin or a tube."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,1 +1,1 @@
-"""Solving the dual for a fixed feature layer. `solve` chooses among the methods."""
+"""Solving the dual for a fixed feature layer."""

@@ -1,4 +1,4 @@
-"""The last stage of a default solver: the exact machines on a fixed feature layer."""
+"""Exact machines on a fixed feature layer, by SMO or, if they are linear, by Newton's method."""
 
 from typing import Any
 
