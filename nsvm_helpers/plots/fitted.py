@@ -32,7 +32,7 @@ _TITLES = {
 
 
 def history(model: Any, column: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw one column of a fitted NSVM's ``history_`` against the epoch or step.
+    """Draw one column of a fitted NSVM's ``history_`` against the epoch, step or check.
 
     Parameters
     ----------
@@ -42,13 +42,14 @@ def history(model: Any, column: str | None = None, *, ax: Axes | None = None) ->
     ax : Axes, optional
         Where to draw; by default the current axes.
     """
-    table = _nsvm(model).history_
+    table, settings = _nsvm(model).history_, _nsvm(model).settings_
+    unit = "epoch" if "dual" in table else "check" if "network" in settings else "step"
     column = column or table.columns[0]
     check_choice("column", column, table.columns)
     values = table[column].to_numpy()
     ax = ax or plt.gca()
     ax.plot(np.arange(1, len(values) + 1), values, marker="o" if len(values) == 1 else None)
-    ax.set(xlabel="epoch" if "dual" in table else "step", ylabel=_TITLES.get(column, column))
+    ax.set(xlabel=unit, ylabel=_TITLES.get(column, column))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     if 0 < 30 * values.min() < values.max():
         ax.set_yscale("log")

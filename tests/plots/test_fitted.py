@@ -6,6 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from nsvm_helpers import (
+    DenseNetwork,
     JointDescent,
     NSVMAutoencoder,
     NSVMClassifier,
@@ -39,6 +40,15 @@ def test_history_draws_a_column(solver, column, expected, unit):
         ax.lines[0].get_xydata().T, [range(1, 21), model.history_[expected]]
     )
     assert ax.get_xlabel() == unit
+
+
+def test_the_history_of_a_network_counts_checks_and_not_steps():
+    model = NSVMClassifier(
+        network=DenseNetwork((4,)), solver=JointDescent(steps=80), random_state=0
+    ).fit(X, y)
+    ax = plots.history(model)
+    assert len(ax.lines[0].get_xdata()) <= 40
+    assert ax.get_xlabel() == "check"
 
 
 def test_two_features_are_drawn_as_they_are_without_the_carried_inputs():
