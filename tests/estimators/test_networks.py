@@ -60,6 +60,13 @@ def test_a_search_reaches_the_networks_settings(network, name):
     assert search.best_estimator_.transform(X).shape == (120, 2 * 12)
 
 
+def test_rbf_machines_find_room_for_ten_classes_in_two_bounded_features():
+    images, y = load_digits(return_X_y=True)
+    network = ConvNetwork((8, 8), n_features=2)
+    model = NSVMClassifier(network=network, kernel="rbf", random_state=0).fit(images[:600], y[:600])
+    assert model.score(images[600:900], y[600:900]) > 0.8
+
+
 def test_rbf_machines_are_libsvms_on_a_layer_that_has_learned():
     inputs, y = make_friedman1(700, 10, noise=0.5, random_state=0)
     y = (y - y[:300].mean()) / y[:300].std()

@@ -62,7 +62,7 @@ class RadialHead(LinearHead):
     def pull(
         self, own: np.ndarray, gradient: np.ndarray, F: np.ndarray, batch: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        problem, kernel = times(self.problem.subset(batch), _RADIAL_C), radial_kernel(F)
+        problem, kernel = times(self.problem.subset(batch), _RADIAL_C), radial_kernel(F, self.m)
         K = kernel(F, F)
         solution = solve_dual(problem, K, tol=_TOL)
         optimum = problem.dual(solution.A, solution.KA).sum() / _RADIAL_C
@@ -70,11 +70,17 @@ class RadialHead(LinearHead):
 
     def block(self, network: Any, own: np.ndarray) -> Block:
         F = features(network, self.X[self.sample])
-        problem, kernel = times(self.problem.subset(self.sample), _RADIAL_C), radial_kernel(F)
+        problem = times(self.problem.subset(self.sample), _RADIAL_C)
+        kernel = radial_kernel(F, self.m)
         solution = solve_dual(problem, kernel(F, F), tol=_TOL)
         return Block(network, solution.A, solution.intercept, np.zeros(0), None, (kernel, F))
 
 
-def radial_kernel(F: np.ndarray) -> Kernel:
-    """The RBF kernel of the features' mean squared difference. The network sets their scale."""
-    return Kernel("rbf", _GAMMA / F.shape[1])
+def radial_kernel(F: np.ndarray, machines: int) -> Kernel:
+    """The RBF kernel of the features' mean squared difference.
+
+    The network sets their scale, but tanh limits it. So where more machines than features must find
+    room in the layer, the kernel is sharper.
+    """
+    d = F.shape[1]
+    return Kernel("rbf", _GAMMA * max(machines / d, 1) ** 2 / d)

@@ -103,7 +103,7 @@ def layer_machines(data: Scaled, trained: Trained) -> Machines:
     F = feature_layer(task.X, [block.networks for block in blocks], None)
     problem = task.problem(task.targets, C, epsilon)
     if blocks[0].radial:
-        solved = solve_machines(problem, F, radial_kernel(F))
+        solved = solve_machines(problem, F, radial_kernel(F, problem.targets.shape[1]))
     else:  # start from the average of the networks' own machines
         intercept = np.sum([block.intercept for block in blocks], axis=0)
         start = np.vstack([*(block.weights for block in blocks), intercept]) / len(blocks)
