@@ -8,6 +8,7 @@ from .._jit import jit
 from ..network.pieces import Pieces
 
 _HIGH, _WIDE = 64, 256  # a tile of the matrix, which stays in the processor's cache
+_FAR = -40.0  # an exponent below which a term is lost in rounding
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class LearnedKernel:
                 i = slice(top, top + _HIGH)
                 tile, rough = Z[i] @ other[j].T, minus_manhattan(V[i], columns)
                 r = minus_euclidean(tile, sizes[i], others[j], self.scale)
-                _add_up(tile, np.exp(rough, out=rough), r, np.exp(r), self.smooth, self.linear)
+                _add_up(tile, rough, r, self.smooth, self.linear)
                 K[i, j] = tile
                 if Z is other:
                     K[j, i] = tile.T
@@ -79,10 +80,20 @@ def minus_euclidean(
 
 
 @jit
-def _add_up(
-    K: np.ndarray, rough: np.ndarray, r: np.ndarray, decay: np.ndarray, smooth: float, linear: float
-) -> None:
+def _add_up(K: np.ndarray, rough: np.ndarray, r: np.ndarray, smooth: float, linear: float) -> None:
     for i in range(len(K)):
         for j in range(K.shape[1]):
-            matern = (1 - r[i, j]) * decay[i, j]
-            K[i, j] = (1 - smooth) * rough[i, j] + smooth * matern + linear * K[i, j]
+            near = max(r[i, j], _FAR)
+            laplace, matern = _exp(max(rough[i, j], _FAR)), (1 - near) * _exp(near)
+            K[i, j] = (1 - smooth) * laplace + smooth * matern + linear * K[i, j]
+
+
+@jit
+def _exp(x: float) -> float:
+    """``exp(x / 64) ** 64`` by Taylor's series, within 1e-13 from ``_FAR`` to 0.
+
+    Unlike the library's function, it lets a loop work on several numbers at once.
+    """
+    x /= 64
+    tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320))))
+    return (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))) ** 64
