@@ -7,16 +7,17 @@ The constants were chosen on the development tables of chapter 19.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..._jit import jit
 from ...kernels.learned import LearnedKernel, minus_euclidean, minus_manhattan
 from ...network.pieces import Pieces
+from .. import cholesky
 from ..adam import adam_step
 from ..folds import Fold
 from ..threads import Threads
@@ -74,11 +75,10 @@ class Likelihood:
         K = (rough + smooth * matern + linear * products + 1).astype(float)  # 1 is the intercept
         K.flat[:: len(K) + 1] += noise / costs + _FLOOR * (1 + smooth + linear * sizes)
 
-        factor = lapack.dpotrf(K.T, lower=True, overwrite_a=True)[0]
-        volume = np.log(np.abs(factor.diagonal())).sum()
-        half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        inverse = half + half.T
-        inverse.flat[:: len(K) + 1] /= 2
+        cholesky.factorise(K)
+        volume = np.log(K.diagonal()).sum()
+        cholesky.invert(K)
+        inverse = np.where(np.tri(len(K), dtype=bool), K.T, K)
         A = inverse @ Y  # the machines' coefficients
         fit = np.vdot(A, Y) + 1e-12
         G = (inverse - np.dot(len(K) / fit * A, A.T)).astype(X.dtype)  # twice the slope in K
@@ -174,9 +174,10 @@ def _descend(
         evidence = n / size * np.sqrt(min(m, 3)) * moves
         batch = rng.choice(n, size, replace=False)
         blurred = Y[batch] + blur * rng.normal(size=(size, m))
-        gradient = evidence * likelihood(logs, X[rows[batch]], blurred, costs[rows[batch]])[1]
         rate = _RATE * min(1, 2 - 2 * step / steps)
-        adam_step(logs, gradient.astype(np.float32), prior, moments, rate, step + 1)
+        with suppress(np.linalg.LinAlgError):  # a batch whose matrix rounding has spoilt is skipped
+            gradient = evidence * likelihood(logs, X[rows[batch]], blurred, costs[rows[batch]])[1]
+            adam_step(logs, gradient.astype(np.float32), prior, moments, rate, step + 1)
         tick()
     return logs
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve
 from sklearn.cluster import KMeans
 
 from ...dual import Problem
 from ...kernels.layer import nearest
 from ...kernels.learned import LearnedKernel
+from .. import cholesky
 from ..folds import label_rows
 
 _ONE_CELL, _CELL, _LARGEST = 4500, 2000, 4000  # distinct rows; a cell's cost is their cube
@@ -135,6 +135,6 @@ def _ridge(K: np.ndarray, costs: np.ndarray, columns: np.ndarray, roughly: bool)
         M: np.ndarray = K.astype(real, copy=len(used) == len(K))
         M = M if len(used) == len(K) else M.take(used, 0).take(used, 1)
         M.flat[:: len(M) + 1] += np.maximum(1 / costs[used], 1e-11 * M.diagonal())
-        factor = cho_factor(M.T, lower=True, overwrite_a=True, check_finite=False)
-        a[used] = cho_solve(factor, columns[used].astype(real), check_finite=False)
+        cholesky.factorise(M)
+        a[used] = cholesky.solve(M, columns[used])
     return a
