@@ -30,7 +30,9 @@ parts:
       - file: book/16-your-own-data
       - file: book/17-time-series
       - file: book/18-reinforcement-learning
-      - file: book/19-verdict
+      - file: book/19-benchmark
+      - file: book/20-digits
+      - file: book/19-verdict  # chapter 21, at the address that it was published under
   - caption: Appendices
     chapters:
       - file: book/glossary

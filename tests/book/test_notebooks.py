@@ -81,7 +81,8 @@ def test_markup_is_what_jupyterlab_renders(name):
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_numbers_follow_the_chapter_in_order(name):
-    chapter, text = int(name[:2]), markdown(name)
+    listed = re.findall(r"file: book/(\d\S+)", (ROOT / "_toc.yml").read_text())
+    chapter, text = listed.index(name) + 1, markdown(name)
     assert text.startswith(f"# {chapter}. ")
     for kind, pattern in NUMBERED.items():
         found = re.findall(pattern, text)

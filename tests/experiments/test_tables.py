@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nsvm_helpers.datasets import load_published
+from nsvm_helpers.datasets import load_published, load_results
 from nsvm_helpers.experiments.catalogue import catalogue
 from nsvm_helpers.experiments.protocols import tables
 
@@ -33,7 +33,7 @@ def test_peers_agree_with_a_separate_implementation(dataset, model, splits):
 
 def test_every_table_is_declared_with_the_folds_of_its_size():
     index = tables.index()
-    for name in "development", "peers_development", "peers_confirmation":
+    for name in "development", "confirmation", "peers_development", "peers_confirmation":
         counts = {case["dataset"]: n for case, n in catalogue()[f"tables_{name}"].cases()}
         rows = index.rows[index.part == name.removeprefix("peers_")]
         assert counts == rows.map(lambda n: 6 if n < 1000 else 3 if n <= 5000 else 1).to_dict()
@@ -54,6 +54,30 @@ def test_a_ratio_is_to_the_best_peer_on_the_same_folds():
     assert tables.ratios(rows, "log_loss").loc["car"].tolist() == pytest.approx([1, 2])
     with pytest.raises(ValueError, match="on car must each have one row"):
         tables.ratios(rows[1:])
+
+
+def test_catboost_counts_with_the_better_of_its_two_scores():
+    rows = pd.DataFrame(
+        [
+            ("words", "nsvm", 0.19),
+            ("words", "catboost", 0.39),
+            ("words", "catboost_text", 0.09),
+            ("numbers", "nsvm", 0.19),
+            ("numbers", "catboost", 0.39),
+        ],
+        columns=["dataset", "model", "error"],
+    )
+    found = tables.ratios(rows.assign(split=0))
+    assert found.columns.tolist() == ["catboost", "nsvm"]
+    assert found["nsvm"].to_dict() == pytest.approx({"words": 2, "numbers": 0.5})
+
+
+def test_the_stored_runs_are_whole_and_solved():
+    for part in "development", "confirmation":
+        name = f"tables_{part}"
+        rows = load_results(name)
+        assert len(rows) == sum(count for _, count in catalogue()[name].cases())
+        assert rows.gap.max() <= 1e-3
 
 
 def test_what_is_not_installed_is_named(monkeypatch, tmp_path):
