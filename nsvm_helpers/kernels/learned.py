@@ -83,17 +83,16 @@ def minus_euclidean(
 def _add_up(K: np.ndarray, rough: np.ndarray, r: np.ndarray, smooth: float, linear: float) -> None:
     for i in range(len(K)):
         for j in range(K.shape[1]):
-            near = max(r[i, j], _FAR)
-            laplace, matern = _exp(max(rough[i, j], _FAR)), (1 - near) * _exp(near)
+            laplace, matern = _exp(rough[i, j]), (1 - r[i, j]) * _exp(r[i, j])
             K[i, j] = (1 - smooth) * laplace + smooth * matern + linear * K[i, j]
 
 
 @jit
 def _exp(x: float) -> float:
-    """``exp(x / 64) ** 64`` by Taylor's series, within 1e-13 from ``_FAR`` to 0.
+    """``exp(x / 64) ** 64`` by Taylor's series, within 1e-13 for any x up to 0.
 
     Unlike the library's function, it lets a loop work on several numbers at once.
     """
-    x /= 64
+    near, x = x > _FAR, max(x, _FAR) / 64
     tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320))))
-    return (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))) ** 64
+    return near * (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))) ** 64

@@ -15,8 +15,9 @@ class Network(Protocol):
 
     Two more are optional. ``scaling`` says how the rows are prepared: ``"columns"``, the default,
     standardises each column; ``"shared"`` uses one mean and one deviation for all, as pixels need;
-    and None only fills the gaps. Those two take no text. ``schedule(n_rows)`` returns the number
-    of steps, the batch size and Adam's highest rate, in place of those for a dense network.
+    and None only fills the gaps. Those two take no text, and make ``kernel="auto"`` linear.
+    ``schedule(n_rows)`` returns the number of steps, the batch size and Adam's highest rate, in
+    place of those for a dense network.
 
     A fit first tries the network on a few rows, and warns if ``backward`` disagrees with finite
     differences. Rows come as float32 in training and as float64 afterwards. Derive your class from
