@@ -49,7 +49,8 @@ def table_peer(name: str, classes: bool) -> Any:
     elif classes:
         model = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
     else:
-        model = RidgeCV(np.logspace(-3, 3, 13))
+        # The last bit of np.logspace depends on the processor, and would change the digest.
+        model = RidgeCV([10 ** (k / 2) for k in range(-6, 7)])
     pipeline = make_pipeline(_encoder(make_pipeline(SimpleImputer(), StandardScaler())), model)
     if classes:
         return pipeline
