@@ -152,6 +152,18 @@ def test_the_check_notices_each_kind_of_fault(page, site, address):
     ]
 
 
+def test_the_sign_of_scrolling_does_not_change_what_it_measures(page, address):
+    """If it did, a block that only just fits would gain and lose the sign in every frame."""
+    page.goto(f"{address}book/api.html")
+    without, with_sign = page.locator("article pre").evaluate_all(
+        """blocks => [false, true].map((sign) => {
+          blocks.forEach((block) => block.classList.toggle("scrolls", sign));
+          return blocks.map((block) => block.scrollWidth - block.clientWidth);
+        })"""
+    )
+    assert any(without) and without == with_sign
+
+
 def test_a_page_loads_no_script_that_it_does_not_use(site):
     scripts = str(parse(site / "book/install.html").select("script"))
     assert "page.js" in scripts and not re.search(
