@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 _START = np.log([0.15, 1.0])  # the softness and the power that thin evidence stays near
 _PRIOR = 0.5  # the precision of their logarithms
 _MOST_SCORES = 100_000
+_SOFTNESSES, _POWERS = (0.03, 0.1, 0.3), (0.5, 0.7, 1.0, 1.4, 2.0, 4.0)  # a rough search's
 
 
 @dataclass
@@ -54,10 +55,28 @@ class LabelCalibration:
 
     maps: list[Calibration]
 
+    @classmethod
+    def fit(cls, scores: np.ndarray, signs: np.ndarray, weights: np.ndarray) -> Self:
+        """All three are (n, labels). A label that was not measured has the weight 0."""
+        maps = []
+        for g, y, weight in zip(scores.T, signs.T, weights.T):
+            known = weight > 0
+            maps.append(Calibration.fit(g[known, None], y[known, None], weight[known]))
+        return cls(maps)
+
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Of each label's being there."""
         pairs = zip(self.maps, scores.T)
         return np.column_stack([own.log_probabilities(g[:, None])[:, 1] for own, g in pairs])
+
+
+def rough_log_loss(margins: np.ndarray, weights: np.ndarray) -> float:
+    """The log loss of each class against the rest, under the best of a few calibrations."""
+    margins, losses = margins.astype(np.float32), []
+    for softness in _SOFTNESSES:
+        odds = log_weight(margins, softness) - log_weight(-margins, softness)
+        losses += [np.vdot(weights, softplus(-power * odds)) for power in _POWERS]
+    return min(losses)
 
 
 def log_weight(scores: np.ndarray, softness: float) -> np.ndarray:

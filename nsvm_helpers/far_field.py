@@ -34,12 +34,11 @@ class Fence:
         filled = np.where(np.isnan(ordinary), scaling.fill, ordinary)
         low, high = filled.min(axis=0), filled.max(axis=0)
         sample = slice(None, None, len(filled) // _ROWS + 1)
-        usual = (filled[sample] == np.median(filled[sample], axis=0)).mean(axis=0) >= _USUAL
-        tiny = _RESIDUE * np.median(np.maximum(-low, high)[high > low]) if any(high > low) else 0
-        residue = (-tiny < low) & (low <= 0) & (0 <= high) & (high < tiny)
-        standard = scaling.apply(filled[sample])
-        correlations = standard.T @ by_mean(targets).apply(targets[sample]) / len(standard)
-        silent = np.abs(correlations).max(axis=1) * np.sqrt(len(standard)) < _SURE
+        rows = filled[sample]
+        usual = (rows == np.median(rows, axis=0)).mean(axis=0) >= _USUAL
+        residue = _is_residue(low, high)
+        correlations = scaling.apply(rows).T @ by_mean(targets).apply(targets[sample]) / len(rows)
+        silent = np.abs(correlations).max(axis=1) * np.sqrt(len(rows)) < _SURE
         low, high = np.where(residue & silent, 0, [low, high])
         return cls(low, high, scaling.unit, (usual | residue) & silent)
 
@@ -82,6 +81,13 @@ class Trend:
         return self.scaling.apply(X[:, self.columns]) @ self.slopes
 
 
+def _is_residue(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Which of these ranges hold 0, and are so narrow beside the others as to be rounding error."""
+    sizes, varies = np.maximum(-low, high), high > low
+    typical = np.median(sizes[varies]) if varies.any() else 0
+    return (low <= 0) & (high >= 0) & (sizes < _RESIDUE * typical)
+
+
 def _cubics(Z: np.ndarray) -> np.ndarray:
     """For each standardised column, orthonormal terms of degree 1 to 3. Any that cannot be is 0."""
     terms = [np.ones_like(Z), Z]
@@ -95,17 +101,18 @@ def _cubics(Z: np.ndarray) -> np.ndarray:
 
 
 def _straight_slopes(terms: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted least squares on all the ``terms``. A slope that is unsure or bends becomes 0."""
     known = weights > 0
     design = np.hstack([*terms[:, known], np.ones((known.sum(), 1))])
     spare = len(design) - design.any(axis=0).sum()
     if spare < len(design) / 2:
         return np.zeros(terms.shape[2])
     weighted = design.T * weights[known] / weights.sum()
-    solver = np.linalg.solve(weighted @ design + 1e-8 * np.eye(len(weighted)), weighted)
-    fitted = solver @ y[known]
+    influence = np.linalg.solve(weighted @ design + 1e-8 * np.eye(len(weighted)), weighted)
+    fitted = influence @ y[known]
     noise = ((y[known] - design @ fitted) ** 2).sum() / spare
     slope, *bends = fitted[:-1].reshape(3, -1)
-    variance, *bend_variances = noise * (solver[:-1] ** 2).sum(axis=1).reshape(3, -1)
+    variance, *bend_variances = noise * (influence[:-1] ** 2).sum(axis=1).reshape(3, -1)
     sure = slope**2 > _SURE**2 * variance
     bend = np.sum(np.square(bends) - _SURE * np.array(bend_variances), axis=0)
     return np.where(sure & (bend < (_STRAIGHT * slope) ** 2), slope, 0)

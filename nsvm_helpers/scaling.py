@@ -13,7 +13,7 @@ _JUMP = 20  # an outlier is this many times as far from the median as any ordina
 _STANDS_OUT = 3  # the same, for an input that explains such a value
 _RARE = 0.01  # the largest share of a column that can be outliers
 _EVIDENCE = 5  # the fewest ordinary values, other than the median, that can show an outlier
-_KNEE = 5  # median deviations at which squashing starts: 3.4 standard deviations of a normal
+_TAIL = 5  # median deviations at which squashing starts: 3.4 standard deviations of a normal
 
 
 @dataclass
@@ -50,7 +50,7 @@ class SparseScaling:
 
     def apply(self, X: Any) -> Any:
         X = self._centre(X)
-        X.data = _KNEE * squash(np.nan_to_num(X.data) / self.unit[X.indices] / _KNEE)
+        X.data = _TAIL * squash(np.nan_to_num(X.data) / self.unit[X.indices] / _TAIL)
         return X
 
     def _centre(self, X: Any) -> Any:
@@ -119,10 +119,12 @@ def _stands_out(inputs: Any, row: int) -> bool:
 
 def by_median(values: np.ndarray) -> Scaling:
     """Put each column's median at 0, and the start of its tails at -1 and 1."""
-    columns = [_deviations(column) for column in values.T]
-    median = np.array([middle for middle, _ in columns])
-    # A constant column has an infinite unit, so that whatever it holds later is ignored.
-    unit = np.array([_KNEE * _middle(sizes) if len(sizes) else np.inf for _, sizes in columns])
+    median = np.zeros(values.shape[1])
+    unit = np.full(values.shape[1], np.inf)  # so whatever a constant column holds later is ignored
+    for j, column in enumerate(values.T):
+        median[j], sizes = _deviations(column)
+        if len(sizes):
+            unit[j] = _TAIL * _middle(sizes)
     return Scaling(median, median, unit)
 
 
@@ -134,8 +136,14 @@ def by_mean(values: np.ndarray) -> Scaling:
     centred = np.where(known, values - mean, 0)
     size = np.abs(centred).max(axis=0)  # divided out first, since squares may overflow
     varies = size > 1e-13 * np.abs(mean)
-    deviation = size * np.sqrt(((centred / np.where(varies, size, 1)) ** 2).sum(axis=0) / count)
+    shrunk = centred / np.where(varies, size, 1)
+    deviation = size * np.sqrt((shrunk**2).sum(axis=0) / count)
     return Scaling(mean, mean, np.where(varies, deviation, 1))
+
+
+def unscaled(fill: np.ndarray) -> Scaling:
+    """Only fill what is missing."""
+    return Scaling(fill, np.zeros_like(fill), np.ones_like(fill))
 
 
 def as_in_thesis(
@@ -152,7 +160,7 @@ def as_in_thesis(
         return Scaling(mean, np.where(varies, filled.min(axis=0) - low * unit, mean), unit)
     if kind == "pixels":
         return Scaling(mean, mean, np.where(varies, filled.std(axis=0) / 0.3, 1))
-    return Scaling(mean, np.zeros_like(mean), np.ones_like(mean))
+    return unscaled(mean)
 
 
 def _deviations(column: np.ndarray) -> tuple[float, np.ndarray]:

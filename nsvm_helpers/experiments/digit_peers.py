@@ -7,9 +7,11 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
+from .._rows import Fold
 from ..network.images import distort
 from ..solvers.joint import JointDescent
 from ..solvers.joint.heads import Block, LinearHead
+from ..solvers.joint.layer import FeatureMap
 from ..solvers.joint.networks import Trainer
 
 __all__ = ["SoftmaxDescent", "VirtualSVM"]
@@ -40,10 +42,10 @@ class SoftmaxHead(LinearHead):
 class SoftmaxTrainer(Trainer):
     head = SoftmaxHead
 
-    def train(self, *arguments: Any, **options: Any) -> tuple[list[Block], list[Block]]:
-        trained = super().train(*arguments, **options)
-        self.solver.blocks_ = trained[0]
-        return trained
+    def train(self, folds: list[Fold], metrics: list[Any]) -> tuple[FeatureMap, list[FeatureMap]]:
+        feature_map, fold_maps = super().train(folds, metrics)
+        self.solver.blocks_ = feature_map.blocks
+        return feature_map, fold_maps
 
 
 class SoftmaxDescent(JointDescent):

@@ -21,10 +21,10 @@ _UNUSUAL = 8  # and how many times the usual step from one neighbour to the next
 _SOME = 0.5  # the share of the rows that must have twins
 
 
-def make_folds(task: Task, rng: np.random.Generator, eighths: bool) -> list[Fold]:
+def make_folds(task: Task, rng: np.random.Generator, stacked: bool) -> list[Fold]:
     """The caller's splits, or else whole groups dealt in order of class or target.
 
-    With ``eighths`` the folds' networks are the only ones, so each of two holds out an eighth.
+    Unless ``stacked``, the folds' networks are the only ones, so each of two holds out an eighth.
     """
     if isinstance(task.cv, list):
         return task.cv
@@ -34,18 +34,27 @@ def make_folds(task: Task, rng: np.random.Generator, eighths: bool) -> list[Fold
     groups = find_twins(task.X) if task.groups is None else pd.factorize(task.groups)[0]
     if groups.max() == 0:
         return []
-    several = task.classes and task.targets.shape[1] > 1
-    key = task.targets.argmax(axis=1) if several else task.targets[:, 0]
-    group_key = np.bincount(groups, key) / np.bincount(groups)
-    order = np.lexsort((rng.random(len(group_key)), group_key))
-    turn = np.argsort(order)[groups]  # when each row's group is dealt
-    count = min(task.cv or (_EIGHTHS if eighths else _FOLDS), len(order))
-    masks = [turn % count == fold for fold in range(count)]
-    if task.cv is None and eighths:
-        masks = [masks[count // 4], masks[3 * count // 4]]
-    elif task.cv is None and n > _ONE_HOLDOUT and len(order) > n / 10:
-        masks = [turn % 5 == 2]
-    return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in masks]
+    n_groups = groups.max() + 1
+    if task.cv or (stacked and (n <= _ONE_HOLDOUT or n_groups <= n / 10)):
+        piles = min(task.cv or _FOLDS, n_groups)
+        held = list(range(piles))
+    elif stacked:
+        piles, held = 5, [2]
+    else:
+        piles = min(_EIGHTHS, n_groups)
+        held = [piles // 4, 3 * piles // 4]
+    pile = _turns(task, groups, rng) % piles
+    return [(np.flatnonzero(pile != k), np.flatnonzero(pile == k)) for k in held]
+
+
+def _turns(task: Task, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """When each row's group is dealt: in order of class or first target, with ties at random."""
+    key = task.targets[:, 0]
+    if task.classes and task.targets.shape[1] > 1:
+        key = task.targets.argmax(axis=1)
+    means = np.bincount(groups, key) / np.bincount(groups)
+    order = np.lexsort((rng.random(len(means)), means))
+    return np.argsort(order)[groups]
 
 
 def find_twins(X: np.ndarray) -> np.ndarray:

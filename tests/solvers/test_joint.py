@@ -10,9 +10,11 @@ from scipy.special import huber
 from nsvm_helpers import JointDescent, NSVMRegressor, scaling
 from nsvm_helpers.dual import Problem, feature_gradient
 from nsvm_helpers.network import Networks
+from nsvm_helpers.network.contract import Schedule
+from nsvm_helpers.network.relu import ReluNetworks
 from nsvm_helpers.scaling import squash
-from nsvm_helpers.solvers.joint.heads import SMOOTHING, Block
-from nsvm_helpers.solvers.joint.stacked import Objective, train_block
+from nsvm_helpers.solvers.joint.descent import train_with_penalty
+from nsvm_helpers.solvers.joint.heads import SMOOTHING, Block, LinearHead
 from nsvm_helpers.solvers.machines import solve
 from nsvm_helpers.solvers.machines.conjugate import solve_squared
 from nsvm_helpers.solvers.machines.newton import solve_linear
@@ -54,20 +56,28 @@ def best_primal(problem, F):
     return cp.Problem(cp.Minimize(cost)).solve(cp.CLARABEL), w.value
 
 
+def loss_and_gradient(parameters, X, problem):
+    """Of 4 networks with 2 units on 3 inputs, and their machines, in double precision."""
+    network, head = ReluNetworks(3, 4, 2), LinearHead(X, problem, np.arange(len(X)))
+    head.arrays = problem.targets, problem.lower, problem.upper
+    network.parameters, machines = np.split(parameters, [len(network.parameters)])
+    memory, F = network.forward(np.c_[X, np.ones(len(X))])
+    in_machines = np.empty_like(machines)
+    loss, pull = head.pull(machines, in_machines, F, slice(None))
+    return loss, np.r_[network.backward(memory, pull), in_machines]
+
+
 @pytest.mark.parametrize("classes", [True, False])
 def test_gradient_matches_finite_differences(classes):
     rng = np.random.default_rng(0)
-    problem, X = random_problem(rng, classes), np.c_[rng.normal(size=(30, 3)), np.ones(30)]
-    objective = Objective(3, 4, 2, 2, np.float64)
-    objective.parameters[:] = start = rng.normal(0, 0.5, len(objective.parameters))
+    problem, X = random_problem(rng, classes), rng.normal(size=(30, 3))
+    start = rng.normal(0, 0.5, 54)
 
     def loss(parameters):
-        objective.parameters[:] = parameters
-        return objective.loss(X, problem.targets, problem.lower, problem.upper, problem.epsilon)
+        return loss_and_gradient(parameters, X, problem)[0]
 
     numeric = [(loss(start + h) - loss(start - h)) / 2e-6 for h in 1e-6 * np.eye(len(start))]
-    loss(start)
-    np.testing.assert_allclose(objective.gradient, numeric, atol=1e-6)
+    np.testing.assert_allclose(loss_and_gradient(start, X, problem)[1], numeric, atol=1e-6)
 
 
 @pytest.mark.parametrize("squared", [False, True])
@@ -77,16 +87,16 @@ def test_the_compiled_gradient_is_the_books_gradient_backpropagated(squared):
     networks, X = Networks.uniform((3, 4, 2), 1, rng, activation="relu"), rng.normal(size=(30, 3))
     hidden, F = networks.forward(X)
     A = rng.uniform(-1, 1, (30, 2))
-    objective = Objective(3, 4, 2, 2, np.float64, squared)
-    W, v, c, w, _ = objective.parts
-    W[:-1] = networks.hidden_weights.transpose(0, 2, 1).reshape(3, -1)
-    W[-1], v[:] = networks.hidden_biases.T.ravel(), networks.output_weights.T
-    c[:], w[:] = networks.output_biases, F.T @ A
+    compiled, w = ReluNetworks(3, 4, 2), F.T @ A
+    compiled.parameters = compiled.parameters.astype(float)
+    compiled.load(networks)
     box = np.full_like(A, 0.25 if squared else 1.0)  # only a squared loss lets A leave the box
-    objective.loss(np.c_[X, np.ones(30)], F @ w + SMOOTHING * A / box, -box, box, 0.0)
-    dW, db, dv, dc = networks.backward(X, hidden, F, feature_gradient(F, A))
-    expected = np.concatenate([part.ravel() for part in (dW.transpose(0, 2, 1), db.T, dv.T, dc)])
-    np.testing.assert_allclose(objective.gradient[: len(expected)], expected, atol=1e-10)
+    problem = Problem(F @ w + SMOOTHING * A / box, -box, box, 0.0, squared)
+    _, gradient = loss_and_gradient(np.r_[compiled.parameters, w.ravel(), 0, 0], X, problem)
+    compiled.parameters = gradient[: len(compiled.parameters)]
+    expected = networks.backward(X, hidden, F, feature_gradient(F, A))
+    for found, right in zip(compiled.export().parameters, expected):
+        np.testing.assert_allclose(found, right, atol=1e-10)
 
 
 @pytest.mark.parametrize("classes", [True, False])
@@ -119,7 +129,8 @@ def test_conjugate_gradients_report_the_true_gap_before_they_converge(classes):
 def test_the_returned_block_has_the_recorded_objective(n, D):
     rng = np.random.default_rng(1)
     problem, X = random_problem(rng, False, n, C=3.0), rng.normal(size=(n, D))
-    block = train_block(X, problem, (4, 3), 100, 0.04, rng, lambda: None)
+    schedule = Schedule(100, min(n, 256), 0.04)
+    block = train_with_penalty((4, 3), X, problem, schedule, rng, lambda: None)
     weights = block.networks.hidden_weights, block.networks.output_weights, block.weights
     value = smoothed_loss(problem, block.outputs(X)) + sum((w**2).sum() for w in weights) / 2
     assert block.history["primal"][-5:].mean() == pytest.approx(value, rel=1e-3)

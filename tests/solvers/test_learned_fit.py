@@ -22,6 +22,7 @@ from nsvm_helpers import (
     save_model,
 )
 from nsvm_helpers.solvers.joint import held_out, pipeline, recipe
+from nsvm_helpers.solvers.joint.layer import FeatureMap
 from nsvm_helpers.solvers.machines import cells, solve
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -159,7 +160,8 @@ def test_threads_replay_and_saving_all_give_the_same_model(y, loss, size, tmp_pa
 # After a single step, held-out rows have no choice of where a dense network stops.
 @pytest.mark.parametrize("settings", [{"network_C": 1}, {"network": DenseNetwork(), "steps": 1}])
 def test_no_held_out_label_reaches_a_folds_metric_network_or_machines(settings, monkeypatch):
-    metrics, parts = spy(monkeypatch, pipeline, "learn_metrics"), spy(monkeypatch, held_out, "Part")
+    metrics = spy(monkeypatch, pipeline, "learn_metrics")
+    parts = spy(monkeypatch, held_out, "FoldMachines")
     first, second = np.arange(80), np.arange(80, 120)
     for y in LABELS, np.r_[LABELS[first], (LABELS[second] + 1) % 3]:
         quick(True, cv=[(first, second), (second, first)], **settings).fit(X, y)
@@ -171,15 +173,15 @@ def test_no_held_out_label_reaches_a_folds_metric_network_or_machines(settings, 
 
 
 def test_the_networks_get_a_larger_share_if_their_scores_help(monkeypatch):
-    y, read, shares = Y + np.random.default_rng(0).normal(0, 3, 120), pipeline.read_layer, []
+    y, read, shares = Y + np.random.default_rng(0).normal(0, 3, 120), FeatureMap.read, []
 
-    def read_with_answers(kernel, data, rows, *rest):
-        truth = data.targets[cdist(rows, data.X).argmin(axis=1)]
+    def read_with_answers(self, rows):
+        truth = self.data.targets[cdist(rows, self.data.X).argmin(axis=1)]
         noise = np.random.default_rng(1).normal(size=truth.shape)
         scores = truth + noise / 10 if helpful else noise
-        return replace(read(kernel, data, rows, *rest), scores=scores)
+        return replace(read(self, rows), scores=scores)
 
-    monkeypatch.setattr(pipeline, "read_layer", read_with_answers)
+    monkeypatch.setattr(FeatureMap, "read", read_with_answers)
     for helpful in True, False:  # noqa: B007
         mix = quick(False, 1).fit(X, y).settings_["mix"]
         shares.append(mix / (1 + mix))

@@ -20,7 +20,7 @@ from nsvm_helpers.kernels.inputs import InputKernel
 from nsvm_helpers.network.contract import Schedule
 from nsvm_helpers.network.pieces import Pieces
 from nsvm_helpers.solvers.joint import likelihood, metric
-from nsvm_helpers.solvers.joint.batches import train_on_batches
+from nsvm_helpers.solvers.joint.descent import train_with_stopping
 from nsvm_helpers.solvers.machines import cells
 from nsvm_helpers.solvers.machines.reduced import ReducedSet
 
@@ -92,7 +92,7 @@ def test_the_machines_get_the_kernel_and_the_noise_that_the_likelihood_chose(rng
     X = rng.normal(size=(25, 4))
     found = likelihood.Likelihood(X)
     logs = rng.normal(0, 0.5, len(found.start))
-    restated = metric._metric(found, np.ones(4), 1.0, logs, 0.0)
+    restated = metric._metric(found, 1.0, logs, 0.0)
     Z = X * restated.relevance
     K = restated.kernel(Z, Z) + (Z * restated.slopes**2) @ Z.T
     assert_allclose(restated.C * K, covariance(found, logs, X) / found.settings(logs).noise)
@@ -177,7 +177,7 @@ def train(X, y, fold, steps, costs=1.0):
     rng, problem = np.random.default_rng(1), Problem.regression(y, costs, 0, squared=True)
     start = DenseNetwork((16,), dropout=0).start(X, rng)
     pace = Schedule(steps, 256, 0.02)
-    return start, problem, train_on_batches(start, X, problem, fold, pace, rng, lambda: 0)
+    return start, problem, train_with_stopping(start, X, problem, fold, pace, rng, lambda: 0)
 
 
 def test_training_on_noise_stops_early_and_keeps_its_best_weights(rng):

@@ -6,7 +6,6 @@ from typing import Any
 from unittest.mock import patch
 
 from ..._checks import check_choice
-from ...solvers.joint import pipeline
 from ...solvers.joint.held_out import HeldOut
 from ..cases import Case
 from . import tables
@@ -43,7 +42,7 @@ def run(model: Any, case: Case, seed: int) -> dict[str, Any]:
     warm_up()
     with (
         patch.object(HeldOut, "outputs", timed(HeldOut.outputs)),
-        patch.object(pipeline, "_spread", timed(pipeline._spread)),
+        patch.object(HeldOut, "spread", timed(HeldOut.spread)),
     ):
         row = tables.run(model, case, seed)
     return {"fit_seconds": row["fit_seconds"], "interval_seconds": round(sum(spent), 3)}

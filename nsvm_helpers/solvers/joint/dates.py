@@ -45,9 +45,9 @@ def _misleads(task: Task, date: int, fit: Callable[[Task], Model]) -> bool:
 
     def loss(model: Model) -> float:
         outputs = model.scaled_outputs(task.X[latest])
-        outputs = outputs.clip(-1, 1) if task.classes else outputs
-        errors = model.target_scaling.apply(task.targets[latest]) - outputs
-        return np.vdot(task.weights[latest], np.abs(errors) ** (1 + task.classes))
+        targets = model.target_scaling.apply(task.targets[latest])
+        errors = (targets - outputs.clip(-1, 1)) ** 2 if task.classes else np.abs(targets - outputs)
+        return np.vdot(task.weights[latest], errors)
 
     return loss(fit(_without(past, np.array([date])))) < loss(fit(past))
 

@@ -23,7 +23,7 @@ _GAMMA = 0.25  # over the number of features
 class Block:
     """Trained networks, the machines trained with them, and the record of their training."""
 
-    networks: Any  # stacked, or any that `train_on_batches` takes
+    networks: Any  # stacked, or any with the contract of `Network`
     weights: np.ndarray
     intercept: np.ndarray
     history: dict[str, np.ndarray] = field(default_factory=dict)
@@ -55,7 +55,8 @@ class LinearHead:
     def __init__(self, X: np.ndarray, problem: Problem, rows: np.ndarray) -> None:
         self.X, self.problem, self.rows = X, problem, rows
         self.m = problem.targets.shape[1]
-        self.table = [p.astype(np.float32) for p in (problem.targets, problem.lower, problem.upper)]
+        arrays = problem.targets, problem.lower, problem.upper
+        self.arrays = [np.ascontiguousarray(array, np.float32) for array in arrays]
         self.sample = rows[:: len(rows) // _SAMPLE + 1]
 
     def start(self, network: Any, warm: bool) -> np.ndarray:
@@ -72,9 +73,10 @@ class LinearHead:
         """Return the batch's objective and its gradient in F, and fill in that in ``own``."""
         w, b = self.split(own)
         dw, db = self.split(gradient)
-        rows = [part[batch] for part in self.table]
+        targets, lower, upper = (array[batch] for array in self.arrays)
+        epsilon, squared = float(self.problem.epsilon), self.problem.squared
         slope = np.dot(F, w)
-        loss = loss_slope(slope, b, *rows, float(self.problem.epsilon), self.problem.squared, db)
+        loss = _loss_slope(slope, b, targets, lower, upper, epsilon, squared, db)
         np.dot(F.T, slope, out=dw)  # slope is now -A
         return loss, np.dot(slope, w.T)
 
@@ -124,7 +126,7 @@ def fit_head(F: np.ndarray, problem: Problem) -> np.ndarray:
 
 
 @jit
-def loss_slope(
+def _loss_slope(
     outputs: np.ndarray,
     b: np.ndarray,
     targets: np.ndarray,

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...dual import Problem
 from ...machines import Machines, MixedMachines
+from ...model import Model
 from ...network.contract import features
 from ..machines.reduced import ReducedSet
 from ..machines.solve import Features, solve_machines
@@ -33,32 +34,60 @@ class Layer:
     C: float  # a first guess
 
 
-def read_layer(
-    kernel: str, data: Scaled, X: np.ndarray, blocks: list[Block], metric: Metric | None
-) -> Layer:
-    """The mixed kernel has a ``metric``. The others read the networks' features themselves."""
-    if metric is not None:
-        each = [block.outputs(X).clip(-_limit(data), _limit(data)) for block in blocks]
-        points = X * metric.relevance
-        return Layer(points, np.mean(each, axis=0), metric.kernel, metric.slopes, metric.C)
-    F = np.hstack([features(block.networks, X) for block in blocks])
-    d, m = F.shape[1], data.targets.shape[1]
-    scores = np.zeros((len(F), m))
-    if kernel == "rbf":
-        return Layer(F, scores, rbf_on_layer(d, m), np.zeros(d), 1 / data.unit)
-    variance = max(F.var(axis=0).sum(), _FAINT)
-    return Layer(F, scores, None, np.ones(d), float(_LINEAR_C / variance / data.unit))
+@dataclass(frozen=True)
+class FeatureMap:
+    """What was learned from one fold's training rows, or from all, before the last machines."""
+
+    data: Scaled
+    kernel: str
+    blocks: list[Block]
+    metric: Metric | None  # only the mixed kernel has one
+
+    @property
+    def limit(self) -> float:
+        """A class's score says nothing more once it is beyond the margin."""
+        return 1.0 if self.data.classes else np.inf
+
+    def read(self, X: np.ndarray) -> Layer:
+        """The mixed kernel reads the inputs, and the others the networks' features."""
+        metric, unit = self.metric, self.data.unit
+        if metric is not None:
+            scores = [block.outputs(X).clip(-self.limit, self.limit) for block in self.blocks]
+            points = X * metric.relevance
+            return Layer(points, np.mean(scores, axis=0), metric.kernel, metric.slopes, metric.C)
+        F = np.hstack([features(block.networks, X) for block in self.blocks])
+        d, m = F.shape[1], self.data.targets.shape[1]
+        no_scores = np.zeros((len(F), m))
+        if self.kernel == "rbf":
+            return Layer(F, no_scores, rbf_on_layer(d, m), np.zeros(d), 1 / unit)
+        variance = max(F.var(axis=0).sum(), _FAINT)
+        return Layer(F, no_scores, None, np.ones(d), float(_LINEAR_C / variance / unit))
+
+    def model(self, machines: Machines, share: float) -> Model:
+        networks = [block.networks for block in self.blocks]
+        model = Model(blocks=networks, machines=machines, **self.data.units)
+        if self.metric is not None:
+            heads = [np.vstack([block.weights, block.intercept]) for block in self.blocks]
+            model.machines = MixedMachines(heads, self.limit, share, machines)
+            model.relevance = self.metric.relevance
+        return model
 
 
-def less_scores(problem: Problem, scores: np.ndarray, share: float) -> Problem:
-    """What is left for the machines to do."""
-    return replace(problem, targets=problem.targets - share * scores)
+def share_of(mix: float) -> float:
+    """The mix is the odds of the networks' share."""
+    return mix / (1 + mix)
 
 
 def solve_cells(
-    problem: Problem, layer: Layer, cells: np.ndarray, sites: np.ndarray | None, threads: Threads
+    problem: Problem,
+    layer: Layer,
+    share: float,
+    cells: np.ndarray,
+    sites: np.ndarray | None,
+    threads: Threads,
 ) -> tuple[Machines, np.ndarray, float]:
     """The machines of every cell, their signed coefficients, and the largest relative gap."""
+    problem = replace(problem, targets=problem.targets - share * layer.scores)
     A = np.zeros_like(problem.targets)
 
     def solve(cell: int) -> tuple[Machines, float]:
@@ -70,17 +99,5 @@ def solve_cells(
         threads.tick()
         return reduced.machines(solved.weights, solved.intercept), solved.gap
 
-    parts, gaps = zip(*threads(solve, range(cells.max() + 1)))
-    return Machines.join(list(parts), sites), A, max(gaps)
-
-
-def with_scores(
-    machines: Machines, data: Scaled, blocks: list[Block], share: float
-) -> MixedMachines:
-    heads = [np.vstack([block.weights, block.intercept]) for block in blocks]
-    return MixedMachines(heads, _limit(data), share, machines)
-
-
-def _limit(data: Scaled) -> float:
-    """A class's score says nothing more once it is beyond the margin."""
-    return 1.0 if data.classes else np.inf
+    machines, gaps = zip(*threads(solve, range(cells.max() + 1)))
+    return Machines.join(list(machines), sites), A, max(gaps)

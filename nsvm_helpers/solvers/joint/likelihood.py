@@ -16,6 +16,7 @@ from ...network.pieces import Pieces
 
 FLOOR = 2e-5  # the least 1 / C, as a share of the kernel's diagonal, that single precision allows
 SHARED = 7  # settings that belong to no one input
+_NOISE, _ALL_WEIGHTS, _ALL_SLOPES = 4, 5, 6  # where three of them are
 _PIECES = 6
 _RANGE = 3.5  # standard deviations that most of a column spans
 
@@ -49,6 +50,7 @@ class Likelihood:
     def __init__(self, X: np.ndarray) -> None:
         self.pieces = Pieces.at_quantiles(X, _PIECES)
         self.D, columns = X.shape[1], self.pieces.columns
+        self.squares = (X * X).mean(axis=0)
         # A piece starts halfway, in ratio, between its own width and an equal share of its input's.
         widths = self.pieces.upper - self.pieces.lower
         spans = np.minimum(np.bincount(columns, widths), _RANGE)
@@ -70,11 +72,11 @@ class Likelihood:
 
     def sharpened(self, factor: float, noise: float, column: int | None = None) -> np.ndarray:
         """The start, with the noise multiplied, and narrower along one ``column`` or along all."""
-        weight, slope = SHARED - 2, SHARED - 1
+        weight, slope = _ALL_WEIGHTS, _ALL_SLOPES
         if column is not None:
             weight, slope = SHARED + column, SHARED + self.D + column
         logs = np.zeros(len(self.start), np.float32)
-        logs[[SHARED - 3, weight, slope]] = np.log([noise, factor, 1 / factor])
+        logs[[_NOISE, weight, slope]] = np.log([noise, factor, 1 / factor])
         return logs
 
     def __call__(

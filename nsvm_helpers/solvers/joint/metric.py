@@ -16,6 +16,7 @@ from ..adam import adam_step
 from ..threads import Threads
 from .likelihood import FLOOR, SHARED, Likelihood
 from .prepare import Scaled
+from .recipe import Recipe
 
 _BATCH, _STEPS, _RATE = 256, (50, 100), 0.25
 _PATCHES, _PATCH = 4, 32  # half of a batch is patches of near neighbours, which show fine detail
@@ -32,7 +33,7 @@ class Table(NamedTuple):
     X: np.ndarray
     Y: np.ndarray  # centred
     costs: np.ndarray
-    peers: np.ndarray  # how many rows are in each row's class
+    class_sizes: np.ndarray  # of each row's class
 
 
 @dataclass(frozen=True)
@@ -47,35 +48,35 @@ class Metric:
 
 
 def learn_metrics(
-    data: Scaled, folds: list[Fold], weigh: bool, seed: int, threads: Threads
-) -> tuple[Metric, list[Metric]]:
+    recipe: Recipe, data: Scaled, folds: list[Fold], seed: int, threads: Threads
+) -> tuple[Metric | None, list[Metric | None]]:
     """Learn a metric on each fold's training rows. That for all the rows is their geometric mean.
 
     With many inputs and few rows the likelihood can fit noise. A metric that has seen no held-out
     row lets validation notice.
     """
-    sample = data.X[:: len(data.X) // _ROWS + 1]
-    likelihood = Likelihood(sample)
-    splits = [train for train, _ in folds] or [np.arange(len(data.X))]
+    splits = [train for train, _ in folds] or [np.arange(len(data.targets))]
+    if recipe.kernel != "mixed":
+        return None, [None] * len(splits)
+    likelihood = Likelihood(data.X[:: len(data.X) // _ROWS + 1])
 
     def learn(k: int) -> tuple[np.ndarray, float]:
         rng = np.random.default_rng([seed, 3, k])
         rows = rng.permutation(splits[k])[:_ROWS]
-        return _descend(likelihood, data, rows, weigh, rng, threads.tick)
+        return _descend(likelihood, data, rows, recipe.weigh_inputs, rng, threads.tick)
 
     logs, errors = zip(*threads(learn, range(len(splits))))
-    restate = partial(_metric, likelihood, (sample * sample).mean(axis=0), data.unit)
+    restate = partial(_metric, likelihood, data.unit)
     return restate(np.mean(logs, axis=0), np.mean(errors)), list(map(restate, logs, errors))
 
 
-def _metric(
-    likelihood: Likelihood, squares: np.ndarray, unit: float, logs: np.ndarray, error: float
-) -> Metric:
+def _metric(likelihood: Likelihood, unit: float, logs: np.ndarray, error: float) -> Metric:
     """Restate the settings for inputs times a relevance of mean 1, and a kernel of size 1."""
     s = likelihood.settings(logs.astype(float))
     relevance = s.weights / s.weights.mean()
     sizes = np.array([1, s.smooth_size, s.round_size])
-    pieces, stretch = likelihood.pieces, relevance[likelihood.pieces.columns]
+    pieces = likelihood.pieces
+    stretch = relevance[pieces.columns]
     kernel = InputKernel(
         replace(pieces, lower=stretch * pieces.lower, upper=stretch * pieces.upper),
         s.rises,
@@ -83,7 +84,7 @@ def _metric(
         s.round_scale / relevance,
         sizes / sizes.sum(),
     )
-    noise = s.noise + FLOOR * (1 + sizes.sum() + squares @ s.slopes**2)
+    noise = s.noise + FLOOR * (1 + sizes.sum() + likelihood.squares @ s.slopes**2)
     slopes = s.slopes / relevance / np.sqrt(sizes.sum())
     return Metric(relevance, kernel, slopes, float(sizes.sum() / noise / unit), float(error))
 
@@ -103,15 +104,15 @@ def _descend(
     tables = _tables(data, rows)
     if not tables:
         return np.zeros_like(prior), 1.0
-    logs, moments = (
-        _start(likelihood, tables[0], data.dates, rng),
-        np.zeros((2, len(prior)), np.float32),
-    )
-    steps, errors = int(np.clip(len(rows) // 20, *_STEPS)), [1.0]
+    logs = _start(likelihood, tables[0], data.dates, rng)
+    moments = np.zeros((2, len(prior)), np.float32)
+    steps = int(np.clip(len(rows) // 20, *_STEPS))
+    label_noise = _LABEL_NOISE if data.classes else 0.0
+    errors = [1.0]
     for step, table in zip(range(steps), cycle(tables)):
         X, Y, costs, _ = table
         batch = _draw_batch(table, likelihood.settings(logs).weights, rng)
-        targets = Y[batch] + data.classes * rng.normal(0, _LABEL_NOISE, Y[batch].shape)
+        targets = Y[batch] + rng.normal(0, label_noise, Y[batch].shape)
         # A batch stands for all the rows, and several machines for a little more than one.
         evidence = len(X) / len(batch) * np.sqrt(min(Y.shape[1], 3))
         rate = _RATE * min(1, 2 - 2 * step / steps)
@@ -119,7 +120,7 @@ def _descend(
             found = likelihood(logs, X[batch], targets, costs[batch])
             gradient = (evidence * moves * found.gradient).astype(np.float32)
             adam_step(logs, gradient, prior, moments, rate, step + 1)
-            errors.append(found.error - data.classes * _LABEL_NOISE**2)
+            errors.append(found.error - label_noise**2)
         tick()
     return logs, float(np.mean(errors[-steps // 4 :]))
 
@@ -134,7 +135,8 @@ def _start(
     X, Y, costs, _ = table
     batches = [_draw_batch(table, np.ones(X.shape[1], np.float32), rng) for _ in range(_TRIES)]
 
-    def value(factor: float, noise: float, column: int | None) -> float:
+    def value(start: tuple[float, float, int | None]) -> float:
+        factor, noise, column = start
         logs = likelihood.sharpened(factor, noise, column)
         try:
             values = [likelihood(logs, X[k], Y[k], costs[k]).value for k in batches]
@@ -142,11 +144,8 @@ def _start(
             return np.inf
         return np.mean(values) + np.log(factor) ** 2 / 2
 
-    best = min(
-        product(_SHARPER, _NOISIER, [None, *dates, *_detailed(X, Y[:, 0])]),
-        key=lambda start: value(*start),
-    )
-    return likelihood.sharpened(*best)
+    starts = product(_SHARPER, _NOISIER, [None, *dates, *_detailed(X, Y[:, 0])])
+    return likelihood.sharpened(*min(starts, key=value))
 
 
 def _detailed(X: np.ndarray, y: np.ndarray) -> list[int]:
@@ -173,8 +172,8 @@ def _tables(data: Scaled, rows: np.ndarray) -> list[Table]:
         if len(known) > 1 and np.ptp(Y, axis=0).any():
             X = data.X[known].astype(np.float32)
             classes = label_rows(Y) if data.classes else np.zeros(len(Y), int)
-            peers = np.bincount(classes)[classes]
-            tables.append(Table(X, Y - Y.mean(axis=0), costs[costs > 0] / data.unit, peers))
+            sizes = np.bincount(classes)[classes]
+            tables.append(Table(X, Y - Y.mean(axis=0), costs[costs > 0] / data.unit, sizes))
     return tables
 
 
@@ -183,8 +182,9 @@ def _draw_batch(table: Table, weights: np.ndarray, rng: np.random.Generator) -> 
     X = table.X
     if len(X) <= _BATCH:
         return np.arange(len(X))
-    waits = rng.exponential(table.peers)
-    rows = rng.permutation(np.sort(np.argpartition(waits, _BATCH)[:_BATCH]))
+    waits = rng.exponential(table.class_sizes)  # the first to end are a weighted sample
+    rows = np.sort(np.argpartition(waits, _BATCH)[:_BATCH])
+    rng.shuffle(rows)
     Z = X * weights
     distances = np.einsum("ij,ij->i", Z, Z) - 2 * Z[rows[:_PATCHES]] @ Z.T
     patches = np.argpartition(distances, _PATCH, axis=1)[:, :_PATCH]

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,12 +17,12 @@ from ...network.dense import Dense
 from ...network.trial import check_contract
 from ..base import DivergenceError, Task
 from ..threads import Threads
-from .batches import train_on_batches
+from .descent import DIVERGED, train_with_penalty, train_with_stopping
 from .heads import Block, LinearHead, RbfHead
+from .layer import FeatureMap
 from .metric import Metric
 from .prepare import Scaled
-from .recipe import Recipe, Stacked
-from .stacked import FULL_BATCH, train_block
+from .recipe import FULL_BATCH, Recipe
 
 _BY_ERROR, _LARGEST_C = 0.15, 10.0  # the stacked networks' C times the error, and its limit
 _FEW = 150  # rows, below which their C rises lest weight decay kill them
@@ -48,18 +49,28 @@ class Trainer:
         if self.solver.network_C:
             return self.solver.network_C
         C = 1.0 if self.metric is None else _BY_ERROR / max(self.metric.error, 1e-9)
-        return min(C * max(1, _FEW / len(self.data.targets)), _LARGEST_C) / self.data.unit
+        C *= max(1, _FEW / len(self.data.targets))
+        return min(C, _LARGEST_C) / self.data.unit
 
-    def train(self, folds: list[Fold], metrics: list[Metric]) -> tuple[list[Block], list[Block]]:
-        """Return the blocks of the feature layer, and the block of each fold."""
+    @property
+    def earlier(self) -> list[Any]:
+        """The networks that a warm start goes on from."""
+        return self.task.earlier.model.blocks if self.task.earlier else []
+
+    def train(self, folds: list[Fold], metrics: list[Any]) -> tuple[FeatureMap, list[FeatureMap]]:
+        """Return the feature map of all the rows, and that of each fold."""
         everything = np.arange(len(self.data.targets)), np.arange(0)
         if self.recipe.stacked:
             splits = [everything, *folds]
             first, *own = self.threads(lambda k: self._stacked(k, splits[k]), range(len(splits)))
-            return [first, *own] if self.recipe.network.keep_folds else [first], own
-        splits = folds or [everything]
-        blocks = self.threads(lambda k: self._on_batches(k, splits[k], metrics), range(len(splits)))
-        return blocks, blocks[: len(folds)]
+            blocks = [first, *own] if self.recipe.network.keep_folds else [first]
+        else:
+            splits = folds or [everything]
+            own = self.threads(lambda k: self._other(k, splits[k], metrics[k]), range(len(splits)))
+            blocks = own
+        feature_map = partial(FeatureMap, self.data, self.recipe.kernel)
+        fold_maps = [feature_map([own[k]], metrics[k]) for k in range(len(folds))]
+        return feature_map(blocks, self.metric), fold_maps
 
     def _problem(self) -> Problem:
         """With C = 1. Classes get the squared hinge, whatever the last machines' loss.
@@ -70,55 +81,51 @@ class Trainer:
         loss = SQUARED_HINGE if self.data.classes else self.recipe.loss
         return loss.problem(self.data.targets, self.data.capped, self.solver.network_epsilon or 0.0)
 
-    def _earlier(self) -> list[Any]:
-        return self.task.earlier.model.blocks if self.task.earlier else []
+    def _schedule(self, steps: int, batch: int, rate: float) -> Schedule:
+        return Schedule(self.solver.steps or steps, batch, self.solver.learning_rate or rate)
 
     def _stacked(self, k: int, fold: Fold) -> Block:
-        stacked: Stacked = self.recipe.network
-        rows, rng = fold[0], np.random.default_rng([self.seed, 1, k])
-        steps, rate = 200, 0.04
-        if len(rows) > FULL_BATCH:
-            steps, rate = int(np.clip(len(rows) // 5, 500, 6000)), 0.02
-        steps, rate = self.solver.steps or steps, self.solver.learning_rate or rate
+        rows, _ = fold
+        if len(rows) <= FULL_BATCH:
+            pace = self._schedule(200, len(rows), 0.04)
+        else:
+            pace = self._schedule(int(np.clip(len(rows) // 5, 500, 6000)), 256, 0.02)
+        shape = self.recipe.network.count, self.recipe.network.hidden_units
         problem = self._problem().subset(rows).times(self.network_C)
-        shape = stacked.count, stacked.hidden_units
-        start = self._earlier()[k] if k < len(self._earlier()) else None
-        X = self.data.X[rows]
-        block = train_block(X, problem, shape, steps, rate, rng, self.threads.tick, start)
-        return _checked(block, rate, np.inf)
+        start = self.earlier[k] if k < len(self.earlier) else None
+        X, rng = self.data.X[rows], np.random.default_rng([self.seed, 1, k])
+        block = train_with_penalty(shape, X, problem, pace, rng, self.threads.tick, start)
+        _check_progress(block, pace.rate, np.inf)
+        return block
 
-    def _on_batches(self, k: int, fold: Fold, metrics: list[Metric]) -> Block:
-        X, rbf = self.data.X, self.recipe.kernel == "rbf"
-        rng = np.random.default_rng([self.seed, 1, k])
-        steps, size, rate = schedule(self.recipe.network, len(X), rbf)
-        pace = Schedule(self.solver.steps or steps, size, self.solver.learning_rate or rate)
-        start = self._start(k, metrics, rng)
-        head = RbfHead if rbf else self.head
-        problem, tick, warm = self._problem(), self.threads.tick, bool(self._earlier())
-        block = train_on_batches(start, X, problem, fold, pace, rng, tick, head, warm)
-        block = _checked(block, pace.rate, _EXPLODED * len(block.intercept))
+    def _other(self, k: int, fold: Fold, metric: Metric | None) -> Block:
+        X, rng = self.data.X, np.random.default_rng([self.seed, 1, k])
+        rbf = self.recipe.kernel == "rbf"
+        pace = self._schedule(*schedule(self.recipe.network, len(X), rbf))
+        network, head = self._start(k, metric, rng), RbfHead if rbf else self.head
+        problem, tick, warm = self._problem(), self.threads.tick, bool(self.earlier)
+        block = train_with_stopping(network, X, problem, fold, pace, rng, tick, head, warm)
+        _check_progress(block, pace.rate, _EXPLODED * len(block.intercept))
         if isinstance(block.networks, Dense):
             return replace(block, networks=block.networks.in_precision(np.float16))
         return block
 
-    def _start(self, k: int, metrics: list[Metric], rng: np.random.Generator) -> Any:
+    def _start(self, k: int, metric: Metric | None, rng: np.random.Generator) -> Any:
         X, network = self.data.X, self.recipe.network
-        if earlier := self._earlier():
-            start = earlier[k % len(earlier)]
+        if self.earlier:
+            start = self.earlier[k % len(self.earlier)]
             return start.in_precision(np.float32) if isinstance(start, Dense) else start
         if type(network) is DenseNetwork:
-            return network.start(X, rng, metrics[k].relevance if metrics else None)
+            return network.start(X, rng, metric.relevance if metric else None)
         start = deepcopy(network).start(X, rng)
         if k == 0 and type(network) is not ConvNetwork:
             check_contract(start, X[:: len(X) // 8 + 1].astype(np.float32))
         return start
 
 
-def _checked(block: Block, rate: float, ceiling: float) -> Block:
+def _check_progress(block: Block, rate: float, ceiling: float) -> None:
     objective = block.history["primal"]
-    message = f"Training diverged. Lower learning_rate (now {rate})."
     if not np.isfinite(objective).all():
-        raise DivergenceError(message)
+        raise DivergenceError(DIVERGED.format(rate))
     if objective[-10:].min() > 2 * objective[0] or objective.max() > ceiling:
-        warn(message, ConvergenceWarning)
-    return block
+        warn(DIVERGED.format(rate), ConvergenceWarning)

@@ -15,6 +15,7 @@ from ...scaling import (
     by_median,
     set_aside,
     squash,
+    unscaled,
     without_outliers,
 )
 from ..base import Task
@@ -50,8 +51,7 @@ def scale(task: Task, scaling: str | None, squashed: bool, keep_outliers: bool) 
     units = _input_units(task, targets, scaling, squashed)
     X = scale_inputs(task.X, **units)
     if task.classes:
-        zeros = np.zeros(targets.shape[1])
-        units["target_scaling"] = Scaling(zeros, zeros, zeros + 1)
+        units["target_scaling"] = unscaled(np.zeros(targets.shape[1]))
         return Scaled(X, task.targets, weights, capped, True, task.dates, units)
 
     units["floor"] = np.where(np.nanmin(targets, axis=0) >= 0, 0, -np.inf)
@@ -72,13 +72,13 @@ def cap(weights: np.ndarray) -> np.ndarray:
     would see nothing else.
     """
     ordered = np.sort(weights[weights > 0])
-    totals = ordered.cumsum() + ordered * np.arange(len(ordered))[::-1]  # were each the cap
-    parts = min(_HEAVIEST, np.sqrt(len(ordered)))
-    allowed = np.flatnonzero(ordered * parts <= totals * (1 + 1e-9))
-    if not len(allowed) or allowed[-1] == len(ordered) - 1:
+    n = len(ordered)
+    parts = min(_HEAVIEST, np.sqrt(n))
+    totals = ordered.cumsum() + ordered * np.arange(n)[::-1]  # if each in turn were the cap
+    light = np.count_nonzero(ordered * parts <= totals * (1 + 1e-9))
+    if light in (0, n):
         return weights
-    light = allowed[-1] + 1
-    return np.minimum(weights, ordered[:light].sum() / (parts - len(ordered) + light))
+    return np.minimum(weights, ordered[:light].sum() / (parts - n + light))
 
 
 def _input_units(
@@ -92,13 +92,13 @@ def _input_units(
         return {"input_scaling": SparseScaling.fit(task.X)}
     if scaling == "columns":
         return _column_units(without_outliers(task.X), targets, squashed, task.indicators)
-    fill, ones = by_mean(without_outliers(task.X)).fill, np.ones(task.X.shape[1])
+    fill = by_mean(without_outliers(task.X)).fill
     if scaling is None:
-        return {"input_scaling": Scaling(fill, 0 * ones, ones)}
+        return {"input_scaling": unscaled(fill)}
     values = without_outliers(task.X.reshape(-1, 1))
-    shared = by_mean(values)
-    low, high, unit = np.nanmin(values) * ones, np.nanmax(values) * ones, shared.unit * ones
-    fence = Fence(low, high, unit, idle=ones == 0)
+    shared, ones = by_mean(values), np.ones_like(fill)
+    unit = shared.unit * ones
+    fence = Fence(np.nanmin(values) * ones, np.nanmax(values) * ones, unit, idle=ones == 0)
     return {"input_scaling": Scaling(fill, shared.origin * ones, unit), "fence": fence}
 
 
@@ -107,13 +107,17 @@ def _column_units(
 ) -> dict[str, Any]:
     fence = Fence.fit(X, targets)
     X = fence.apply(X)
-    first = by_median(X) if squashed else by_mean(X)
-    last = first
-    if squashed:
-        X = squash(first.apply(X))
-        last = by_mean(X)
-    # Standardised, a rare category would outweigh all else.
     rare = fence.idle if indicators is None else fence.idle | indicators
-    spans = np.ptp(np.where(np.isnan(X), last.fill, X), axis=0)
-    last.unit = np.where(rare & (spans > 0), spans / 2, last.unit)
-    return {"input_scaling": first, "fence": fence, "squashed_scaling": last if squashed else None}
+    if not squashed:
+        return {"input_scaling": _standardise(X, rare), "fence": fence}
+    first = by_median(X)
+    second = _standardise(squash(first.apply(X)), rare)
+    return {"input_scaling": first, "fence": fence, "squashed_scaling": second}
+
+
+def _standardise(X: np.ndarray, rare: np.ndarray) -> Scaling:
+    """A ``rare`` column gets a range of 2 instead, or its few odd rows would outweigh all else."""
+    scaling = by_mean(X)
+    spans = np.ptp(np.where(np.isnan(X), scaling.fill, X), axis=0)
+    scaling.unit = np.where(rare & (spans > 0), spans / 2, scaling.unit)
+    return scaling

@@ -11,8 +11,8 @@ from ...dual import LOSSES, SQUARED_ERROR, SQUARED_HINGE, TUBE, Loss
 from ...network import DenseNetwork
 from ..base import Task
 from .resume import earlier_network
-from .stacked import FULL_BATCH
 
+FULL_BATCH = 1024  # up to this many rows the networks are stacked, and every step sees all the rows
 _STACKED = "hidden_units", "network_C", "keep_folds"  # settings that only those networks have
 _DEEP_ROWS = 8000  # from here a third layer pays, on the development tables of chapter 19
 _RARE_WORTH = 20  # rows, for each row of a rare class
@@ -31,16 +31,26 @@ class Stacked:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Three independent choices, and how the networks want their rows."""
+    """Three independent choices, and what goes with each. None is left to the held-out rows."""
 
     kernel: str
+    weigh_inputs: bool
+    mix: float | None
     network: Any  # Stacked, or any with the contract of `Network`
-    loss: Loss
     scaling: str | None
+    loss: Loss
+    epsilon: float | None
 
     @property
     def stacked(self) -> bool:
         return isinstance(self.network, Stacked)
+
+    def settings(self, C: float, mix: float, epsilon: float, network_C: float) -> dict[str, Any]:
+        """An estimator's ``settings_``, once the fit has chosen these."""
+        kernel = {"mix": mix} if self.kernel == "mixed" else {}
+        network = {"network_C": network_C} if self.stacked else {"network": self.network}
+        names = {"loss": self.loss.name, "kernel": self.kernel}
+        return {"C": C, **kernel, "epsilon": epsilon, **network, **names}
 
 
 def choose(solver: Any, task: Task) -> Recipe:
@@ -51,7 +61,9 @@ def choose(solver: Any, task: Task) -> Recipe:
     is_table = scaling == "columns" and not sparse.issparse(task.X)  # whose rows have distances
     kernel = task.kernel or ("mixed" if is_table else "linear")
     network = _choose_network(solver, task) if given is None else given
-    recipe = Recipe(kernel, network, _choose_loss(task), scaling)
+    mix = solver.mix if kernel == "mixed" else 0.0
+    loss = _choose_loss(task)
+    recipe = Recipe(kernel, solver.weigh_inputs, mix, network, scaling, loss, task.epsilon)
     _warn_of_idle(solver, task, recipe)
     return recipe
 
@@ -66,21 +78,24 @@ def _choose_loss(task: Task) -> Loss:
 
 def _choose_network(solver: Any, task: Task) -> DenseNetwork | Stacked:
     """Dense, once there are rows enough to hold some out for good, unless the settings say not."""
-    n = task.X.shape[0]
+    if task.kernel == "rbf":  # only a network that trains on batches can train through it
+        return DenseNetwork((128, task.n_components or _RBF_FEATURES))
+    n = len(task.targets)
     if task.classes:  # a table is worth no more than its rarer classes
         rarer = np.minimum((task.targets > 0).sum(axis=0), (task.targets < 0).sum(axis=0))
         n = min(n, _RARE_WORTH * rarer.sum())
-    if task.kernel == "rbf":  # only a network that trains on batches can train through it
-        return DenseNetwork((128, task.n_components or _RBF_FEATURES))
     named = any(getattr(solver, name) != getattr(type(solver), name) for name in _STACKED)
-    if named or task.n_components or task.earlier or sparse.issparse(task.X) or n <= FULL_BATCH:
+    if n <= FULL_BATCH or named or task.n_components or task.earlier or sparse.issparse(task.X):
         return _stacked(solver, task)
-    return DenseNetwork((128, 128, 128), dropout=0.05) if n > _DEEP_ROWS else DenseNetwork()
+    if n <= _DEEP_ROWS:
+        return DenseNetwork()
+    return DenseNetwork((128, 128, 128), dropout=0.05)
 
 
 def _stacked(solver: Any, task: Task) -> Stacked:
     n, m = task.targets.shape
-    count = int(np.clip(2 * m, 16 if n <= 2 * FULL_BATCH else 32, 64))
+    fewest = 16 if n <= 2 * FULL_BATCH else 32
+    count = int(np.clip(2 * m, fewest, 64))
     if sparse.issparse(task.X):
         affordable = _FIRST_LAYER // (task.X.shape[1] * solver.hidden_units + 1)
         count = min(count, max(affordable, m + 1, 4))

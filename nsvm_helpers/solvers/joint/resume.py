@@ -18,26 +18,23 @@ def earlier_network(solver: Any, task: Task) -> Any:
     assert task.earlier
     model, settings = task.earlier.model, task.earlier.settings
     before, first = settings.get("network"), model.blocks[0]
+    stacked = isinstance(first, Networks)
     width = task.n_components if task.network is None else None
     by_columns = getattr(before, "scaling", "columns") == "columns" and not sparse.issparse(task.X)
-    changed = None
-    if not settings:
-        changed = "solver"
-    elif task.network is not None and _describe(task.network) != _describe(before):
-        changed = "network"
-    elif isinstance(first, Networks) and task.kernel == "rbf":
-        changed = "kernel"
-    elif width and width != getattr(first, "n_features", None):
-        changed = "n_components"
-    elif isinstance(first, Networks) and solver.hidden_units != first.hidden_biases.shape[1]:
-        changed = "hidden_units"
-    elif by_columns and solver.squash_inputs != bool(model.squashed_scaling):
-        changed = "squash_inputs"
-    if changed:
-        raise ValueError(
-            f"warm_start cannot go on from the fitted networks, because {changed} has changed. "
-            "Change it back, or set warm_start=False."
-        )
+    changes = {
+        "solver": not settings,
+        "network": task.network is not None and _describe(task.network) != _describe(before),
+        "kernel": stacked and task.kernel == "rbf",
+        "n_components": width and width != getattr(first, "n_features", None),
+        "hidden_units": stacked and solver.hidden_units != first.hidden_biases.shape[1],
+        "squash_inputs": by_columns and solver.squash_inputs != bool(model.squashed_scaling),
+    }
+    for name, changed in changes.items():
+        if changed:
+            raise ValueError(
+                f"warm_start cannot go on from the fitted networks, because {name} has changed. "
+                "Change it back, or set warm_start=False."
+            )
     return before
 
 
@@ -76,15 +73,16 @@ def keep_apart(task: Task, folds: list[Fold]) -> list[Fold]:
     trained = [np.isin(task.hashes, hashes) for hashes in memory]
     if task.groups is not None:
         trained = [np.isin(task.groups, task.groups[own]) for own in trained]
-    known, kept = np.any(trained, axis=0), []
-    for k, (train, held) in enumerate(folds):
-        own = trained[k % len(trained)]
+    known = np.any(trained, axis=0)
+    kept = []
+    for (train, held), own in zip(folds, cycle(trained)):
         if isinstance(task.cv, list):  # the caller's choice of training rows stands
             kept.append((train, held[~own[held]]))
         else:
             mask = np.where(known, ~own, np.isin(np.arange(len(own)), held))
             kept.append((np.flatnonzero(~mask), np.flatnonzero(mask)))
-    if all(len(train) and 4 * len(held) >= len(old[1]) for (train, held), old in zip(kept, folds)):
+    wanted = [len(held) for _, held in folds]
+    if all(len(train) and len(held) >= count / 4 for (train, held), count in zip(kept, wanted)):
         return kept
     warn(
         "This warm start must hold out rows that the networks have trained on, so it may overfit "
