@@ -56,8 +56,8 @@ def warn_ignored(owner: Any, names: Collection[str], reason: str) -> None:
     """Warn of each of these settings that does not have its default value."""
     defaults = signature(type(owner)).parameters
     for name in names:
-        if name in defaults and (value := getattr(owner, name)) != defaults[name].default:
-            warn(f"{name}={value!r} has no effect, because {reason}.")
+        if name in defaults and getattr(owner, name) != defaults[name].default:
+            warn(f"{name}={getattr(owner, name)!r} has no effect, because {reason}.")
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import comb
 
-_CELLS = 2**20  # of mixed rows at a time
+_BATCH_ENTRIES = 2**20  # of mixed rows at a time
 _FEWEST_WALKS = 16
 
 
@@ -31,9 +31,10 @@ class Game:
         """By every set of players on every row of the background."""
         sets = np.arange(2**self.size)
         bits = 2 ** np.arange(self.size)
-        members = sets[:, None] & bits > 0
-        which, starts = np.divmod(np.arange(len(sets) * len(self.outputs)), len(self.outputs))
-        outputs = self._mix(row, starts, lambda part: members[which[part]])
+        members = (sets[:, None] & bits) > 0
+        each_set = sets.repeat(len(self.background))
+        starts = np.tile(np.arange(len(self.background)), len(sets))
+        outputs = self._mix(row, starts, lambda batch: members[each_set[batch]])
         worth = outputs.reshape(len(sets), -1).mean(axis=1)
         gains = worth[sets[:, None] | bits] - worth[:, None]  # 0 for a member
         orders = self.size * comb(self.size - 1, members[:-1].sum(axis=1))
@@ -49,22 +50,23 @@ class Game:
         turn = walks.turns[walk, player]
         order = np.lexsort([turn, walk])
         walk, player, turn = walk[order], player[order], turn[order]
-        after = self._mix(
-            row, walks.starts[walk], lambda part: walks.turns[walk[part]] <= turn[part, None]
-        )
+        start = walks.starts[walk]
+        after = self._mix(row, start, lambda batch: walks.turns[walk[batch]] <= turn[batch, None])
         first = np.diff(walk, prepend=-1) > 0
-        before = np.where(first, self.outputs[walks.starts[walk]], np.roll(after, 1))
+        before = np.where(first, self.outputs[start], np.roll(after, 1))
         return np.bincount(player, walks.weights[walk] * (after - before), self.size)
 
     def _mix(
         self, row: np.ndarray, starts: np.ndarray, members: Callable[[slice], np.ndarray]
     ) -> np.ndarray:
         """The outputs of these background rows, when their members take the row's values."""
-        outputs, step = np.empty(len(starts)), _CELLS // len(row) + 1
+        outputs = np.empty(len(starts))
+        step = _BATCH_ENTRIES // len(row) + 1
         for k in range(0, len(starts), step):
-            part = slice(k, k + step)
-            taken = members(part)[:, self.players]
-            outputs[part] = self.output(np.where(taken, row, self.background[starts[part]]))
+            batch = slice(k, k + step)
+            taken = members(batch)[:, self.players]
+            mixed = np.where(taken, row, self.background[starts[batch]])
+            outputs[batch] = self.output(mixed)
         return outputs
 
 
@@ -81,7 +83,8 @@ class Walks:
         count = max(evaluations // game.size, _FEWEST_WALKS)
         starts, weights = stand_ins(game.outputs, count, rng)
         repeats = max(count // len(starts), 1)
-        turns = rng.permuted(np.tile(np.arange(game.size), (repeats * len(starts), 1)), axis=1)
+        in_order = np.tile(np.arange(game.size), (repeats * len(starts), 1))
+        turns = rng.permuted(in_order, axis=1)
         return cls(starts.repeat(repeats), weights.repeat(repeats) / repeats, turns)
 
 
@@ -100,7 +103,10 @@ def stand_ins(
     edges = np.linspace(1, n - 1, count - 1).astype(int)
     ranks = np.r_[0, rng.integers(edges[:-1], edges[1:]), n - 1]
     below = np.searchsorted(ranks[:-1], np.arange(n), side="right") - 1
-    low, high = outputs[order[ranks[below]]], outputs[order[ranks[below + 1]]]
-    up = np.divide(outputs[order] - low, high - low, out=np.full(n, 0.5), where=high > low)
+    ascending = outputs[order]
+    chosen = ascending[ranks]
+    low = chosen[below]
+    high = chosen[below + 1]
+    up = np.divide(ascending - low, high - low, out=np.full(n, 0.5), where=high > low)
     weights = np.bincount(below, 1 - up, count) + np.bincount(below + 1, up, count)
     return order[ranks], weights / n

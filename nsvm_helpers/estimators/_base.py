@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from .._checks import check_count, check_number
 from ..importance import importances
 from ..model import Model
 from ..solvers.base import Solver, Task
 from ..solvers.joint import JointDescent
 from ..solvers.threads import libraries_on_one_thread
-from ..tables.encoding import Encoding
-from ._fitting import Estimator
+from ._reading import Estimator
 
-_ROWS = 2**16  # of the feature layer at a time
+_BATCH_ROWS = 2**16  # of the feature layer at a time
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -49,40 +49,45 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         So does a bare name that only the solver has: ``set_params(**settings_)`` repeats a fit.
         """
         own = self.get_params(deep=False)
-        given = params.get("solver", self.solver)
-        solver = self._default_solver() if given is None else given
-        inner = solver.get_params().keys() - own.keys() if isinstance(solver, Solver) else set()
-        params = {f"solver__{k}" if k in inner else k: value for k, value in params.items()}
+        solver = params.get("solver", self.solver)
+        if solver is None:
+            solver = self._default_solver()
+        if isinstance(solver, Solver):
+            bare = solver.get_params().keys() - own.keys()
+            params = {f"solver__{k}" if k in bare else k: value for k, value in params.items()}
         if "epsilon" not in own and params.get("epsilon") == 0:  # a classifier's, in settings_
             del params["epsilon"]
-        owners = {name.partition("__")[0] for name in params if "__" in name}
-        if "solver" in owners:
+        if any(name.startswith("solver__") for name in params):
             params["solver"] = solver
-        network = params.get("network", own.get("network"))
-        if "network" in owners and not hasattr(network, "set_params"):
-            raise ValueError(
-                "To set network__name, network must be a scikit-learn BaseEstimator, such as "
-                f"DenseNetwork(); got {network!r}."
-            )
+        if any(name.startswith("network__") for name in params):
+            network = params.get("network", own.get("network"))
+            if not hasattr(network, "set_params"):
+                raise ValueError(
+                    "To set network__name, network must be a scikit-learn BaseEstimator, such as "
+                    f"DenseNetwork(); got {network!r}."
+                )
         return super().set_params(**params)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Names for the columns of ``transform``."""
-        every = getattr(self, "columns", None) is None
-        return super().get_feature_names_out(input_features if every else None)
+        if getattr(self, "columns", None) is not None:  # scikit-learn knows only those columns
+            input_features = None
+        return super().get_feature_names_out(input_features)
 
     @property
     def _n_features_out(self) -> int:
-        return self.model_.features(np.zeros((1, len(self._sources())))).shape[1]
+        row = np.zeros((1, len(self._sources())))
+        return self.model_.features(row).shape[1]
 
     def _sources(self) -> np.ndarray:
         """For each encoded column, which of the caller's it comes from."""
-        return (self.encoding_ or Encoding()).sources(self.n_features_in_)
+        return self._encoding().sources(self.n_features_in_)
 
     def _answer(self, question: Callable[[Model, Any], np.ndarray], inputs: Any) -> np.ndarray:
         """One of the model's methods on encoded rows, in bounded memory."""
-        parts = (inputs[k : k + _ROWS] for k in range(0, inputs.shape[0], _ROWS))
-        return _refuse_overflow(np.concatenate([self.model_.answer(question, x) for x in parts]))
+        batches = (inputs[k : k + _BATCH_ROWS] for k in range(0, inputs.shape[0], _BATCH_ROWS))
+        answers = [self.model_.answer(question, batch) for batch in batches]
+        return _refuse_overflow(np.concatenate(answers))
 
     def _outputs(self, X: ArrayLike) -> np.ndarray:
         return self._answer(Model.outputs, self._inputs(X))
@@ -91,18 +96,31 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return JointDescent()
 
     def _solver(self) -> Solver:
-        if self.solver is None:
-            return self._default_solver()
-        if not isinstance(self.solver, Solver):
-            raise ValueError(
-                f"solver must be None or, say, PenalizedAscent(); got {self.solver!r}."
-            )
-        return self.solver
+        return self._default_solver() if self.solver is None else self.solver
+
+    def _checked_solver(self) -> Solver:
+        solver = self._solver()
+        if not isinstance(solver, Solver):
+            raise ValueError(f"solver must be None or, say, PenalizedAscent(); got {solver!r}.")
+        return solver
+
+    def _task_settings(self) -> dict[str, Any]:
+        """The fields of a task that all three NSVMs have. "auto" becomes None."""
+        d = self.n_components
+        epsilon = getattr(self, "epsilon", 0.0)
+        return {
+            "n_components": None if d == "auto" else check_count("n_components", d),
+            "C": None if self.C == "auto" else check_number("C", self.C, above=0),
+            "epsilon": None if epsilon == "auto" else check_number("epsilon", epsilon, least=0),
+            "kernel": None if self.kernel == "auto" else self.kernel,
+            "rng": _generator(self.random_state),
+            "verbose": bool(self.verbose),
+        }
 
     def _solve(self, task: Task, rows: np.ndarray) -> None:
         """Train, and keep the records. Row i of the task is the caller's ``rows[i]``."""
         with libraries_on_one_thread():
-            training = self._solver().solve(task)
+            training = self._checked_solver().solve(task)
             if task.kind != "autoencoding":
                 shares = importances(training.model, task.X, self._sources(), task.classes)
                 self.feature_importances_ = np.pad(shares, (0, self.n_features_in_ - len(shares)))
@@ -113,9 +131,10 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.intercept_: np.ndarray = training.model.machines.intercept
         self.duality_gap_ = training.gap
         self.settings_: dict[str, Any] = training.settings
-        earlier = [self.history_] if task.earlier else []
-        history = [*earlier, pd.DataFrame(training.history)]
-        self.history_: pd.DataFrame = pd.concat(history, ignore_index=True)
+        history = pd.DataFrame(training.history)
+        if task.earlier:
+            history = pd.concat([self.history_, history], ignore_index=True)
+        self.history_: pd.DataFrame = history
         self.n_iter_ = len(self.history_)
         self.model_: Model = training.model
 
@@ -125,8 +144,16 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = isinstance(self.solver or self._default_solver(), JointDescent)
+        tags.input_tags.sparse = isinstance(self._solver(), JointDescent)
         return tags
+
+
+def _generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        expected = "None, a whole number of at least 0 or a NumPy generator"
+        raise ValueError(f"random_state must be {expected}; got {seed!r}.") from None
 
 
 def _refuse_overflow(values: np.ndarray) -> np.ndarray:

@@ -12,10 +12,9 @@ from ..scaling import without_outliers
 from ..solvers.base import Solver, Task
 from ..solvers.encoder import EncoderDescent
 from ..solvers.joint import JointDescent
-from ..tables.frames import by_name, labels_of, to_pandas
+from ..tables.frames import by_name, labels_of, numbering, to_pandas
 from ._base import BaseNSVM
-from ._fitting import forget_fit
-from ._task import common_settings
+from ._refit import forget_fit
 from ._units import warn_about_inputs
 
 __all__ = ["NSVMAutoencoder"]
@@ -68,30 +67,33 @@ class NSVMAutoencoder(BaseNSVM):
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Train on ``X`` of shape (n_samples, n_inputs). ``y`` is ignored."""
         forget_fit(self)
-        encoding, table, _ = self._read_training(X)
-        inputs = encoding.fit_numbers(table, allow_nan=True)
+        table, _ = self._read_training(X)
+        inputs = self._encoding().fit_numbers(table, allow_nan=True)
         known = ~np.isnan(inputs)
-        if not known.any(axis=0).all():
-            empty = np.flatnonzero(~known.any(axis=0)).tolist()
+        empty = np.flatnonzero(~known.any(axis=0)).tolist()
+        if empty:
             raise ValueError(f"Columns {empty} of X hold only NaN, so they cannot be decoded.")
-        if isinstance(self.solver, JointDescent):
+        if isinstance(self._solver(), JointDescent):
             raise ValueError("An autoencoder's solver is EncoderDescent or PenalizedAscent.")
-        if self.solver is None or isinstance(self.solver, EncoderDescent):
+        if isinstance(self._solver(), EncoderDescent):
             tame = without_outliers(inputs)  # the solver ignores a mistyped value
-            warn_about_inputs(np.where(np.isnan(tame), np.nanmedian(tame, axis=0), tame), False)
+            filled = np.where(np.isnan(tame), np.nanmedian(tame, axis=0), tame)
+            warn_about_inputs(filled, origin_matters=False)
         rows = np.flatnonzero(known.any(axis=1))
-        data = inputs[rows], inputs[rows], known[rows].astype(float)
-        self._solve(Task("autoencoding", *data, **common_settings(self)), rows)
+        weights = known[rows].astype(float)
+        task = Task("autoencoding", inputs[rows], inputs[rows], weights, **self._task_settings())
+        self._solve(task, rows)
         return self
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """Decode ``X`` of shape (n_samples, n_components) into rows in the data's own units."""
         check_is_fitted(self)
         table = to_pandas(X)
-        given = labels_of(table) or []
-        for names in self.get_feature_names_out().tolist(), list(map(str, range(len(given)))):
-            if given and {*given} == {*names}:
-                table = by_name(table, names)
+        given = labels_of(table)
+        if given:
+            for names in self.get_feature_names_out().tolist(), numbering(len(given)):
+                if set(given) == set(names):
+                    table = by_name(table, names)
         codes = check_array(table, dtype=float, input_name="X")
         if codes.shape[1] != self._n_features_out:
             raise ValueError(

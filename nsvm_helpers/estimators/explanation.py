@@ -71,7 +71,8 @@ def explain(
     _check_model(model)
     evaluations = check_count("evaluations", evaluations)
     rng = np.random.default_rng(random_state)
-    inputs, others = _encode(model, rows, "rows"), _encode(model, background, "background")
+    inputs = _encode(model, rows, "rows")
+    others = _encode(model, background, "background")
     name, output = _choose_output(model, target, inputs)
     read, players = np.unique(model._sources(), return_inverse=True)
     game = Game(output, players, others, output(others))
@@ -99,7 +100,7 @@ def _check_model(model: Any) -> None:
             "background that have been through model[:-1].transform."
         )
     check_is_fitted(model)
-    if model.encoding_ and model.encoding_.sparse:
+    if model._encoding().sparse:
         raise ValueError("explain needs a model fitted on dense rows. Refit it on X.toarray().")
     if isinstance(model, NSVMClassifier) and model.model_.calibration is None:
         raise ValueError(
@@ -160,13 +161,16 @@ def _position(target: Any, count: int, kind: str) -> int:
 
 def _find_columns(model: Supervised, rows: Any) -> tuple[pd.Index, np.ndarray]:
     """The labels of the caller's columns, and where among them are those that the model reads."""
-    encoding, _ = model._known_table(rows)
+    encoding = model._encoding_for(rows)
     if by_name(rows, encoding.names()) is not None:
         return rows.columns, np.array(positions(rows, encoding.names()))
     width = np.shape(rows)[1]
-    whole = encoding.labels is None or width == len(encoding.labels)
-    places = np.array(encoding.chosen if whole and encoding.chosen else range(width))
+    if encoding.labels is None or width == len(encoding.labels):  # as wide as the training table
+        names = encoding.labels
+        places = np.array(encoding.chosen or range(width))
+    else:
+        names = encoding.names()
+        places = np.arange(width)
     if isinstance(rows, pd.DataFrame):
         return rows.columns, places
-    names = encoding.labels if whole else encoding.names()
     return pd.Index(names or range(width)), places

@@ -1,9 +1,8 @@
 """The NSVM classifier and regressor: validation and bookkeeping around a solver."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,22 +14,22 @@ from .._checks import check_number
 from ..calibration import LabelCalibration
 from ..model import Model
 from ..solvers.joint import JointDescent
-from ..tables.targets import (
+from ..tables.weights import (
     ClassWeight,
     decode_classes,
     encode_classes,
     encode_label_matrix,
     weigh_targets,
 )
-from ._base import BaseNSVM
-from ._fitting import Scored, fitting
-from ._task import supervised_task
+from ._reading import Scored
+from ._refit import fitting
+from ._supervised import SupervisedNSVM
 
 __all__ = ["NSVMClassifier", "NSVMRegressor"]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
+class NSVMClassifier(Scored, ClassifierMixin, SupervisedNSVM):
     r"""A neural support vector machine for two or more classes.
 
     Small networks compute a feature layer, and one machine for each class (one in all for two
@@ -122,13 +121,7 @@ class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
     True
     """
 
-    columns: Sequence[str] | None = None
     class_weight: ClassWeight = None
-    loss: str = "auto"
-    cv: Any = None
-    network: Any = None
-    n_jobs: int | None = None
-    warm_start: bool = False
 
     def fit(
         self,
@@ -143,7 +136,7 @@ class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
         Rows with the same label in ``groups``, such as one patient's, are held out together.
         """
         with fitting(self) as warm:
-            _, table, y = self._read_training(X, y, sample_weight, groups, warm)
+            table, y = self._read_training(X, y, sample_weight, groups, warm)
             if np.ndim(y) == 2:
                 signs, weights = encode_label_matrix(y, sample_weight, self.class_weight)
                 classes = np.arange(signs.shape[1])
@@ -154,8 +147,7 @@ class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
                     f"warm_start needs the classes {self.classes_}, as before; y has {classes}."
                 )
             self.classes_: np.ndarray = classes
-            data = table, signs, weights, y, sample_weight, groups
-            self._solve(*supervised_task(self, "classification", *data))
+            self._train(table, y, signs, weights, sample_weight, groups)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -171,8 +163,10 @@ class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
         return decode_classes(self.classes_, scores)
 
     def _calibrated(self) -> bool:
-        solver = self._default_solver() if self.solver is None else self.solver
-        if self.model_.calibration if hasattr(self, "model_") else isinstance(solver, JointDescent):
+        if hasattr(self, "model_"):
+            if self.model_.calibration is not None:
+                return True
+        elif isinstance(self._solver(), JointDescent):
             return True
         raise AttributeError(
             "Probabilities need a fit by the default solver. Fit an older model again, and wrap "
@@ -195,12 +189,12 @@ class NSVMClassifier(Scored, ClassifierMixin, BaseNSVM):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = isinstance(self.solver, JointDescent | None)
+        tags.classifier_tags.multi_label = isinstance(self._solver(), JointDescent)
         return tags
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class NSVMRegressor(Scored, RegressorMixin, BaseNSVM):
+class NSVMRegressor(Scored, RegressorMixin, SupervisedNSVM):
     """A neural support vector machine for one or several real outputs.
 
     Each output has its own machine, and all machines read one feature layer. The solver scales
@@ -228,12 +222,6 @@ class NSVMRegressor(Scored, RegressorMixin, BaseNSVM):
     """
 
     epsilon: float | str = "auto"
-    columns: Sequence[str] | None = None
-    loss: str = "auto"
-    cv: Any = None
-    network: Any = None
-    n_jobs: int | None = None
-    warm_start: bool = False
 
     def fit(
         self,
@@ -250,11 +238,10 @@ class NSVMRegressor(Scored, RegressorMixin, BaseNSVM):
         Rows with the same label in ``groups`` are held out together.
         """
         with fitting(self) as warm:
-            _, table, values = self._read_training(X, y, sample_weight, groups, warm)
+            table, values = self._read_training(X, y, sample_weight, groups, warm)
             targets, weights = weigh_targets(values, sample_weight)
             self.target_ndim_ = values.ndim
-            data = table, targets, weights, values, sample_weight, groups
-            self._solve(*supervised_task(self, "regression", *data))
+            self._train(table, values, targets, weights, sample_weight, groups)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -14,8 +14,9 @@ from .._checks import check_choice, check_count, check_number, warn_ignored
 from ..dual import Problem
 from ..kernels import KERNEL_NAMES, Kernel, KernelFunction, check_finite, kernel_product
 from ..solvers.smo import solve_dual
-from ..tables.targets import ClassWeight, decode_classes, encode_classes, weigh_targets
-from ._fitting import Estimator, Scored, forget_fit
+from ..tables.weights import ClassWeight, decode_classes, encode_classes, weigh_targets
+from ._reading import Estimator, Scored
+from ._refit import forget_fit
 from ._units import variance_of_inputs, warn_about_inputs, warn_about_target
 
 __all__ = ["SVMClassifier", "SVMRegressor"]
@@ -63,9 +64,11 @@ class _BaseSVM(Estimator):
 
     def _read(self, X: Any, y: Any, weights: Any) -> tuple[Any, np.ndarray]:
         self._check_parameters()
-        encoding, table, y = self._read_training(X, y, weights)
-        rows = encoding.fit_numbers(table, allow_nan=False)
-        return rows if encoding.sparse else np.ascontiguousarray(rows), y
+        table, y = self._read_training(X, y, weights)
+        rows = self._encoding().fit_numbers(table, allow_nan=False)
+        if not sparse.issparse(rows):
+            rows = np.ascontiguousarray(rows)
+        return rows, y
 
     def _check_parameters(self) -> None:
         if not callable(self.kernel):
@@ -112,16 +115,19 @@ class _BaseSVM(Estimator):
         """The last fit's coefficients, if they are wanted and fit the new problem."""
         if not (self.warm_start and "dual_coef_" in last):
             return None
-        if len(last["dual_coef_"]) != shape[1] or (last["support_"] >= shape[0]).any():
+        n_rows, n_machines = shape
+        support = last["support_"]
+        if len(last["dual_coef_"]) != n_machines or (support >= n_rows).any():
             return None
         start = np.zeros(shape)
-        start[last["support_"]] = last["dual_coef_"].T
+        start[support] = last["dual_coef_"].T
         return start
 
     def _solve(self, X: np.ndarray, problem: Problem, last: dict[str, Any]) -> Self:
+        precomputed = self.kernel == "precomputed"
         self.gamma_ = 0.0
         centre = None
-        if self.kernel != "precomputed" and not callable(self.kernel):
+        if not precomputed and not callable(self.kernel):
             used = X[(problem.lower < problem.upper).any(axis=1)]
             warn_about_inputs(used, origin_matters=self.kernel in ("poly", "tanh", "sigmoid"))
             self.gamma_ = self._choose_gamma(used)
@@ -131,16 +137,14 @@ class _BaseSVM(Estimator):
         solution = solve_dual(
             problem,
             X if centre is None else X - centre,
-            None if self.kernel == "precomputed" else self._kernel(),
+            None if precomputed else self._kernel(),
             start=self._start(last, problem.targets.shape),
             tol=self.tol,
             max_iter=None if self.max_iter == -1 else self.max_iter,
             cache_size=self.cache_size,
         )
         self.support_: np.ndarray = np.flatnonzero(solution.A.any(axis=1))
-        self.support_vectors_ = (
-            np.empty((0, 0)) if self.kernel == "precomputed" else X[self.support_]
-        )
+        self.support_vectors_ = np.empty((0, 0)) if precomputed else X[self.support_]
         self.dual_coef_: np.ndarray = np.ascontiguousarray(solution.A[self.support_].T)
         self.intercept_ = solution.intercept
         if centre is not None:
@@ -232,7 +236,8 @@ class SVMClassifier(Scored, ClassifierMixin, _BaseSVM):
         last = forget_fit(self)
         rows, labels = self._read(X, y, sample_weight)
         self.classes_, signs, weights = encode_classes(labels, sample_weight, self.class_weight)
-        return self._solve(rows, Problem.classification(signs, self.C * weights[:, None]), last)
+        problem = Problem.classification(signs, self.C * weights[:, None])
+        return self._solve(rows, problem, last)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The scores: shape (n_samples,) for two classes, else (n_samples, n_classes)."""

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .._rows import repeat_by_chance
 
-_ROWS = 20_000  # larger counts are spread over about this many rows
+_SPREAD_ROWS = 20_000  # larger counts are spread over about this many rows
 
 
 def spread_counts(table: Any, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -20,12 +20,14 @@ def spread_counts(table: Any, targets: np.ndarray, weights: np.ndarray) -> np.nd
     """
     rows = np.arange(len(weights))
     weights = weights.astype(float)
-    counts = weights / weights.min() if (weights % 1).any() else weights
+    whole = (weights % 1 == 0).all()
+    counts = weights if whole else weights / weights.min()
     if sparse.issparse(table) or counts.max() < 2:
         return rows
     codes = np.column_stack([pd.factorize(cells)[0] for _, cells in pd.DataFrame(table).items()])
     never_repeats = (codes.max(axis=0) + 1 == len(codes)).any()
     if never_repeats or not repeat_by_chance(codes, targets, counts):
         return rows
-    unit = max(counts.sum() / _ROWS, 1)
-    return rows.repeat(np.maximum(np.rint(counts / unit), 1).astype(int))
+    unit = max(counts.sum() / _SPREAD_ROWS, 1)
+    copies = np.rint(counts / unit).astype(int)
+    return rows.repeat(np.maximum(copies, 1))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from scipy import sparse
 from .._rows import Fold
 from . import refusals
 from .categories import UNSEEN, Categories
-from .columns import Column, describe, distinct, kind_of, unwrap
+from .cells import distinct, factorize, kind_of, plain_spaces, unwrap
+from .columns import Column, describe
 from .frames import check_unique, to_pandas
-from .means import Training
+from .means import TrainingRows
 from .totals import refuse_totals
 
 _NUMBERS = Column()
-_GAPS = 3  # the fewest gaps in a column from which to learn what a gap means
+_FEWEST_GAPS = 3  # in a column, from which to learn what a gap means
 _RELIED_ON = 0.02  # the share of the importance that a batch may not lose
 _USUAL = 0.1  # with so many gaps or rare categories in fit, the model has learnt to do without
 
@@ -28,7 +30,7 @@ class Encoding:
     """What ``fit`` learnt of a table: a float array, a CSR array, or a frame of anything.
 
     The encoded columns are the numbers, dates and durations in their own order, then the inputs
-    made from each column of categories or dates, then an indicator for each column that had gaps.
+    added by each column of categories or dates, then an indicator for each column that had gaps.
     """
 
     labels: list[str] | None = None  # the names of all the columns of the training frame
@@ -43,9 +45,10 @@ class Encoding:
     def fit_numbers(self, table: Any, allow_nan: bool) -> Any:
         """Learn and encode a table that may hold no categories. Each column stays one column."""
         self._describe(table, lambda cells, name: describe(unwrap(cells), name) or Categories())
-        if names := [table.columns[j] for j in self._categorical()]:
+        worded = [table.columns[j] for j in self._categorical()]
+        if worded:
             raise ValueError(
-                f"could not convert string to float: The columns {names} are not numeric. "
+                f"could not convert string to float: The columns {worded} are not numeric. "
                 "Encode or drop them."
             )
         return self.transform(table, allow_nan)
@@ -65,27 +68,26 @@ class Encoding:
         the phases of dates and the indicators of gaps. In ``splits``, pairs of training and held
         rows, only the targets of the first encode the categories of the second.
         """
-        self._describe(table, lambda cells, name: _describe_any(cells, name, enrich))
+        self._describe(table, partial(_describe_any, enrich=enrich))
         values = self._read(table, allow_nan=True)
         if self.sparse:
             return values, np.zeros(values.shape[1], bool)
         plain = self._plain(values.shape[1])
-        numbers = {self._name(j): values[:, j] for j in plain}
-        numbers |= {f"y[{k}]" if k else "y": target for k, target in enumerate(targets.T)}
-        refuse_totals(numbers, table)
-        weights = np.ones(len(targets)) if weights is None else weights
-        training = Training(values, targets, weights, rng, splits)
+        refuse_totals(table, {self._name(j): values[:, j] for j in plain}, targets)
+        if weights is None:
+            weights = np.ones(len(targets))
+        training = TrainingRows(values, targets, weights, rng, splits)
         indicators = [False] * len(plain)
         for j, column in self.columns.items():
-            count = 0
+            n_indicators = 0
             if isinstance(column, Categories):
-                count = column.choose_inputs(table.iloc[:, j], self._name(j), training, j)
+                n_indicators = column.choose_inputs(table.iloc[:, j], self._name(j), training, j)
             elif column.kind == "date" and enrich:
                 column.find_cycles(values[:, j])
-            indicators += [k < count for k in range(_width(column))]
+            indicators += [k < n_indicators for k in range(column.n_added)]
         if enrich:
-            missing = np.isnan(values).sum(axis=0)
-            self.gaps = [j for j in plain if _GAPS <= missing[j] < len(values)]
+            n_gaps = np.isnan(values).sum(axis=0)
+            self.gaps = [j for j in plain if _FEWEST_GAPS <= n_gaps[j] < len(values)]
         indicators += [True] * len(self.gaps)
         if not indicators:
             raise ValueError("No column of X is left to learn from: each is an ID or is constant.")
@@ -101,28 +103,29 @@ class Encoding:
     ) -> Any:
         """Encode the rows of a warm start as before, but learn their target means afresh."""
         for j, column in self.columns.items():
-            cells, name = self._frame(table).iloc[:, j], self._name(j)
+            cells = self._frame(table).iloc[:, j]
             if isinstance(column, Categories):
-                column.admit(cells, name)
+                column.admit(cells, self._name(j))
             elif column.kind == "empty" and cells.notna().any():
-                raise refusals.new_in_warm_start(name, str(cells.dropna().iloc[0]))
+                raise refusals.new_in_warm_start(self._name(j), str(cells.dropna().iloc[0]))
         values = self._read(table, allow_nan=True)
         if self.sparse:
             return values
-        return self._learn(Training(values, targets, weights, rng, splits))
+        return self._learn(TrainingRows(values, targets, weights, rng, splits))
 
     def transform(self, table: Any, allow_nan: bool, importances: np.ndarray | None = None) -> Any:
         """Encode new rows. With ``importances``, refuse those that lack what the model needs."""
         values = self._read(table, allow_nan)
-        if importances is not None and self.unusable is not None:
-            self._check_rows(values)
-            self._check_columns(table, values, importances)
-        return self._join(values, [c.expand(values[:, j]) for j, c in self.columns.items()])
+        if importances is not None:
+            self._refuse_blank_rows(values)
+            self._refuse_lost_columns(table, values, importances)
+        added = [column.expand(values[:, j]) for j, column in self.columns.items()]
+        return self._join(values, added)
 
     def sources(self, n_columns: int) -> np.ndarray:
         """For each encoded column, which of the estimator's ``n_features_in_`` it comes from."""
-        made = [j for j, column in self.columns.items() for _ in range(_width(column))]
-        return np.array(self._plain(n_columns) + made + self.gaps, dtype=int)
+        added = [j for j, column in self.columns.items() for _ in range(column.n_added)]
+        return np.array(self._plain(n_columns) + added + self.gaps, dtype=int)
 
     def dates(self, n_columns: int) -> np.ndarray:
         """The positions among the encoded columns of the dates themselves, without their phases."""
@@ -131,30 +134,13 @@ class Encoding:
 
     def names(self) -> list[str] | None:
         """The labels of the columns that are read."""
-        return [self.labels[j] for j in self.chosen] if self.labels and self.chosen else self.labels
+        if self.labels and self.chosen:
+            return [self.labels[j] for j in self.chosen]
+        return self.labels
 
-    def _describe(self, table: Any, find: Callable[[pd.Series, str], Column | Categories]) -> None:
-        self.sparse = sparse.issparse(table)
-        if isinstance(table, pd.DataFrame):
-            found = [find(cells, f"X[{label!r}]") for label, cells in table.items()]
-            self.columns = {j: column for j, column in enumerate(found) if column != _NUMBERS}
-        elif not self.sparse:
-            empty = np.flatnonzero(np.isnan(table).all(axis=0))
-            self.columns = {j: Column("empty") for j in empty.tolist()}
-
-    def _learn(self, training: Training) -> np.ndarray:
-        values = training.values
-        made = [
-            column.learn(training, j)
-            if isinstance(column, Categories)
-            else column.expand(values[:, j])
-            for j, column in self.columns.items()
-        ]
-        for j, categories in self._categorical().items():
-            values[:, j] = categories.forget_rare(values[:, j])
-        self.unusable = self._unusable(values).mean(axis=0)
-        self.blank_rows = values.shape[1] == 1 or bool(self._blank(values).any())
-        return self._join(values, made)
+    def _name(self, j: int) -> str:
+        position = self.chosen[j] if self.chosen else int(j)
+        return refusals.name_of(self.labels[position] if self.labels else position)
 
     def _categorical(self) -> dict[int, Categories]:
         return {j: column for j, column in self.columns.items() if isinstance(column, Categories)}
@@ -164,92 +150,128 @@ class Encoding:
         categorical = self._categorical()
         return [j for j in range(n_columns) if j not in categorical]
 
-    def _name(self, j: int) -> str:
-        j = self.chosen[j] if self.chosen else int(j)
-        return f"X[{self.labels[j] if self.labels else j!r}]"
+    def _describe(self, table: Any, find: Callable[[pd.Series, str], Column | Categories]) -> None:
+        self.sparse = sparse.issparse(table)
+        if isinstance(table, pd.DataFrame):
+            found = [find(cells, refusals.name_of(label)) for label, cells in table.items()]
+            self.columns = {j: column for j, column in enumerate(found) if column != _NUMBERS}
+        elif not self.sparse:
+            empty = np.flatnonzero(np.isnan(table).all(axis=0))
+            self.columns = {j: Column("empty") for j in empty.tolist()}
 
-    def _read_frame(self, table: pd.DataFrame) -> np.ndarray:
-        """Plain numbers and categories leave pandas together, since a Series is slow to make."""
-        values = np.empty(table.shape)
-        names = [f"X[{label!r}]" for label in table.columns.tolist()]
-        kinds = [dtype.kind for dtype in table.dtypes]
-        numbers = [j for j, kind in enumerate(kinds) if kind in "biuf" and j not in self.columns]
-        values[:, numbers] = table.take(numbers, axis=1).to_numpy(float, na_value=np.nan)
-        categorical = self._categorical()
-        if len(table) == 1 and "O" in kinds:  # such a row keeps its cells' types, and is quicker
-            words = table.iloc[0].to_numpy(object)[None, list(categorical)]
-        else:
-            words = table.take(list(categorical), axis=1).to_numpy(object)
-        for (j, categories), cells in zip(categorical.items(), words.T):
-            values[:, j] = categories.read(cells, names[j])
-        for j in sorted({*range(len(names))} - {*numbers, *categorical}):
-            values[:, j] = self.columns.get(j, _NUMBERS).read(unwrap(table.iloc[:, j]), names[j])
-        return values
+    def _learn(self, training: TrainingRows) -> np.ndarray:
+        values = training.values
+        added = []
+        for j, column in self.columns.items():
+            if isinstance(column, Categories):
+                added.append(column.learn(training, j))
+            else:
+                added.append(column.expand(values[:, j]))
+        for j, categories in self._categorical().items():
+            values[:, j] = categories.forget_rare(values[:, j])
+        self.unusable = self._unusable_shares(values)
+        self.blank_rows = values.shape[1] == 1 or bool(self._blank(values).any())
+        return self._join(values, added)
+
+    def _join(self, values: Any, added: list[np.ndarray]) -> Any:
+        if not (self.columns or self.gaps):
+            return values
+        plain = values[:, self._plain(values.shape[1])]
+        return np.hstack([plain, *added, np.isnan(values[:, self.gaps])])
 
     def _frame(self, table: Any) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):
             return table
-        return pd.DataFrame(
-            table.toarray() if sparse.issparse(table) else table, columns=self.names()
-        )
+        array = table.toarray() if sparse.issparse(table) else table
+        return pd.DataFrame(array, columns=self.names())
 
     def _read(self, table: Any, allow_nan: bool) -> Any:
         """One column of floats for each of the table's, sparse if the training table was."""
+        values = table
         if self.columns or isinstance(table, pd.DataFrame):
-            table = self._read_frame(self._frame(table))
-        elif sparse.issparse(table) and not self.sparse:
-            table = table.toarray()
-        table = sparse.csr_array(table) if self.sparse else table
-        stored = table.data if self.sparse else table
-        bad = np.isinf(stored) if allow_nan and not self.sparse else ~np.isfinite(stored)
-        if bad.any():
-            j = table.indices[bad.argmax()] if self.sparse else np.argwhere(bad)[0, 1]
-            what = "infinity" if np.isinf(stored[bad][0]) else "NaN, a missing value"
-            raise ValueError(f"Input X contains {what}, in column {self._name(j)[2:-1]}.")
-        return table
-
-    def _join(self, values: Any, made: list[np.ndarray]) -> Any:
-        if not (self.columns or self.gaps):
+            values = self._read_frame(self._frame(table))
+        if self.sparse:
+            values = sparse.csr_array(values)
+            bad = ~np.isfinite(values.data)
+            if bad.any():
+                k = bad.argmax()
+                raise refusals.not_finite(self._name(values.indices[k]), values.data[k])
             return values
-        plain = values[:, self._plain(values.shape[1])]
-        return np.hstack([plain, *made, np.isnan(values[:, self.gaps])])
+        if sparse.issparse(values):
+            values = values.toarray()
+        bad = np.isinf(values) if allow_nan else ~np.isfinite(values)
+        if bad.any():
+            i, j = np.argwhere(bad)[0]
+            raise refusals.not_finite(self._name(j), values[i, j])
+        return values
 
-    def _unusable(self, values: np.ndarray) -> np.ndarray:
-        unusable, categorical = np.isnan(values), list(self._categorical())
+    def _read_frame(self, table: pd.DataFrame) -> np.ndarray:
+        """Plain numbers and categories leave pandas together, since a Series is slow to make."""
+        values = np.empty(table.shape)
+        names = [refusals.name_of(label) for label in table.columns.tolist()]
+        kinds = [dtype.kind for dtype in table.dtypes]
+        numbers = [j for j, kind in enumerate(kinds) if kind in "biuf" and j not in self.columns]
+        values[:, numbers] = table.take(numbers, axis=1).to_numpy(float, na_value=np.nan)
+
+        categorical = self._categorical()
+        if len(table) == 1 and "O" in kinds:  # such a row keeps its cells' types, and is quicker
+            row = table.iloc[0].to_numpy(object)
+            words = row[None, list(categorical)]
+        else:
+            words = table.take(list(categorical), axis=1).to_numpy(object)
+        for j, cells in zip(categorical, words.T):
+            values[:, j] = categorical[j].read(cells, names[j])
+
+        others = set(range(len(names))).difference(numbers, categorical)
+        for j in sorted(others):
+            column = self.columns.get(j, _NUMBERS)
+            values[:, j] = column.read(unwrap(table.iloc[:, j]), names[j])
+        return values
+
+    def _unusable_shares(self, values: np.ndarray) -> np.ndarray:
+        """Each column's share of gaps and unseen categories."""
+        unusable = np.isnan(values)
+        categorical = list(self._categorical())
         unusable[:, categorical] |= values[:, categorical] == UNSEEN
-        return unusable
+        return unusable.mean(axis=0)
 
     def _blank(self, values: np.ndarray) -> np.ndarray:
         """The rows that have gaps in all the columns that are not ignored."""
-        ignored = [j for j, column in self._categorical().items() if not column.inputs.size]
+        ignored = [j for j, column in self._categorical().items() if not column.n_added]
         return np.delete(np.isnan(values), ignored, axis=1).all(axis=1)
 
-    def _check_rows(self, values: np.ndarray) -> None:
-        if not self.blank_rows and (blank := self._blank(values)).any():
+    def _refuse_blank_rows(self, values: np.ndarray) -> None:
+        if self.blank_rows:
+            return
+        blank = self._blank(values)
+        if blank.any():
             raise ValueError(
                 f"Row {blank.argmax()} of X has a gap in every column, such as {self._name(0)}, "
                 "so there is nothing to predict from.\nDrop such rows:\n    X = X.dropna(how='all')"
             )
 
-    def _check_columns(self, table: Any, values: np.ndarray, importances: np.ndarray) -> None:
+    def _refuse_lost_columns(self, table: Any, values: np.ndarray, importances: np.ndarray) -> None:
         """Refuse a batch in which important columns are unusable, as chance cannot explain."""
-        if len(values) == 1 or self.unusable is None:
+        if self.unusable is None or len(values) == 1:
             return
-        lost = self._unusable(values).mean(axis=0) > 0.9
-        lost &= (self.unusable < _USUAL) & (self.unusable ** len(values) < 1e-3)
+        chance = self.unusable ** len(values)
+        lost = (self._unusable_shares(values) > 0.9) & (self.unusable < _USUAL) & (chance < 1e-3)
         if importances[lost].sum() < _RELIED_ON:
             return
         errors = {}
         for j in np.flatnonzero(lost).tolist():
-            column, name = self.columns.get(j), self._name(j)
+            column = self.columns.get(j)
+            name = self._name(j)
             if not isinstance(column, Categories) or np.isnan(values[:, j]).mean() > 0.5:
                 errors[j] = refusals.unusable(name, [], [])
                 continue
-            new = distinct(self._frame(table).iloc[values[:, j] == UNSEEN, j], name)[1][:-1]
+            unseen = values[:, j] == UNSEEN
+            new = distinct(self._frame(table).iloc[unseen, j], name)
             if len(new) > 1 or len(column.places) == 2:  # all the rows of one new shop may pass
                 errors[j] = refusals.unusable(name, new, column.known())
         if importances[list(errors)].sum() >= _RELIED_ON:
-            raise errors[max(errors, key=importances.__getitem__)]
+            most_important = max(errors, key=lambda j: importances[j])
+            raise errors[most_important]
 
 
 def read_columns(table: Any) -> pd.DataFrame:
@@ -265,32 +287,37 @@ def read_columns(table: Any) -> pd.DataFrame:
     {'price': [1200.0, nan], 'paid': ['yes', 'no']}
     """
     table = pd.DataFrame(to_pandas(table))
-    columns, numbers = {}, {}
     check_unique(table.columns)
+    result = {}
+    numbers = {}
     for label, cells in table.items():
-        name = f"X[{label!r}]"
-        column = _describe_any(cells, name, True)
+        name = refusals.name_of(label)
+        column = _describe_any(cells, name, enrich=True)
         if isinstance(column, Categories):
-            codes, texts = distinct(unwrap(cells), name)
-            columns[label] = np.array([text or None for text in texts], dtype=object)[codes]
+            codes, texts = factorize(unwrap(cells), name)
+            words = np.array([plain_spaces(text) or None for text in texts], dtype=object)
+            result[label] = words[codes]
             continue
-        columns[label] = numbers[name] = column.read(unwrap(cells), name)
+        values = column.read(unwrap(cells), name)
+        result[label] = numbers[name] = values
         if column.kind == "date":
-            column.find_cycles(columns[label])
-            phases = column.expand(columns[label]).T
-            columns |= {f"{label} phase {k}": phase for k, phase in enumerate(phases)}
-    refuse_totals(numbers, table)
-    return pd.DataFrame(columns, index=table.index)
+            column.find_cycles(values)
+            for k, phase in enumerate(column.expand(values).T):
+                result[f"{label} phase {k}"] = phase
+    refuse_totals(table, numbers)
+    return pd.DataFrame(result, index=table.index)
 
 
 def _describe_any(cells: pd.Series, name: str, enrich: bool) -> Column | Categories:
     plain = unwrap(cells)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         # The thesis' solver reads categories that are numbers as numbers.
-        categorical = plain.dtype.kind not in ("mM" if enrich else "mMbiuf")
-    else:
-        categorical = kind_of(plain, name) == "text" and _are_codes(distinct(plain, name)[1])
-    column = None if categorical else describe(plain, name)
+        quantities = "mM" if enrich else "mMbiuf"
+        if plain.dtype.kind not in quantities:
+            return Categories.of(cells, name)
+    elif kind_of(plain, name) == "text" and _are_codes(distinct(plain, name)):
+        return Categories.of(cells, name)
+    column = describe(plain, name)
     if column is None:
         return Categories.of(cells, name)
     return replace(column, unit="s") if enrich else column
@@ -300,8 +327,3 @@ def _are_codes(texts: list[str]) -> bool:
     """Whether a float would lose some of the digits, as of 007."""
     written = "\n".join(texts)
     return bool(re.search(r"(?m)^(0\d+|\d{17,})$", written)) and not re.search(r"\d[.,]", written)
-
-
-def _width(column: Column | Categories) -> int:
-    """How many inputs a column makes, besides itself."""
-    return column.inputs.shape[1] if isinstance(column, Categories) else 2 * len(column.cycles)

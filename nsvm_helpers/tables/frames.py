@@ -25,17 +25,20 @@ def to_pandas(data: Any) -> Any:
         raise TypeError("A lazy frame has no rows yet. Call its collect() first.")
     if isinstance(other, nw.DataFrame):
         return pd.DataFrame({c.name: to_pandas(c.to_native()) for c in other.iter_columns()})
-    if not isinstance(other, nw.Series):
-        return data
-    # narwhals' own to_pandas would need pyarrow.
-    dtype = other.dtype
+    return _series_to_pandas(other) if isinstance(other, nw.Series) else data
+
+
+def _series_to_pandas(series: Any) -> pd.Series:
+    """narwhals' own ``to_pandas`` would need pyarrow."""
+    dtype = series.dtype
     if isinstance(dtype, nw.Enum):
-        return pd.Series(pd.Categorical(other.to_list(), dtype.categories, ordered=True))
-    fits_numpy = dtype.is_float() or dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
-    if fits_numpy or dtype in (nw.Date, nw.Datetime, nw.Duration):
-        cells = pd.Series(other.to_numpy())
+        return pd.Series(pd.Categorical(series.to_list(), dtype.categories, ordered=True))
+    if dtype in (nw.Date, nw.Datetime, nw.Duration):
+        cells = pd.Series(series.to_numpy())
         return cells.dt.tz_localize("UTC") if getattr(dtype, "time_zone", None) else cells
-    cells = pd.Series(other.to_list(), dtype=object).infer_objects()
+    if dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128, nw.Decimal):  # NumPy lacks them
+        return pd.Series(series.to_numpy())
+    cells = pd.Series(series.to_list(), dtype=object).infer_objects()
     return cells.astype("category") if dtype == nw.Categorical else cells
 
 
@@ -49,7 +52,8 @@ def as_table(X: Any, accept_sparse: bool) -> Any:
             return X.to_numpy(float, na_value=np.nan)
         X = X.astype(pd.SparseDtype(float, 0)).sparse.to_coo()
     if sparse.issparse(X):
-        table = check_array(X, accept_sparse and "csr", dtype=float, ensure_all_finite=False)
+        formats = "csr" if accept_sparse else False
+        table = check_array(X, formats, dtype=float, ensure_all_finite=False)
         table = sparse.csr_array(table, copy=True)
         table.sum_duplicates()
         return table
@@ -61,14 +65,17 @@ def as_table(X: Any, accept_sparse: bool) -> Any:
         )
     if array.dtype.kind in "biuf":
         return array.astype(float, copy=False)
+    if array.dtype.kind in "mM":
+        return pd.DataFrame(array)
     # NumPy turns the numbers in a list into text, if any cell is text.
-    return pd.DataFrame(array if array.dtype.kind in "mM" else np.asarray(X, dtype=object))
+    return pd.DataFrame(np.asarray(X, dtype=object))
 
 
 def _is_sparse(X: pd.DataFrame, accept_sparse: bool) -> bool:
     fills = [dtype.fill_value for dtype in X.dtypes if isinstance(dtype, pd.SparseDtype)]
-    enough = len(fills) == X.shape[1] or accept_sparse and len(fills) > _WIDE
-    return enough and not any(fills)
+    all_sparse = len(fills) == X.shape[1]
+    wide = accept_sparse and len(fills) > _WIDE
+    return (all_sparse or wide) and not any(fills)
 
 
 def labels_of(X: Any) -> list[str] | None:
@@ -76,12 +83,19 @@ def labels_of(X: Any) -> list[str] | None:
     return list(map(str, X.columns.tolist())) if isinstance(X, pd.DataFrame) else None
 
 
+def numbering(n_columns: int) -> list[str]:
+    """The labels of a frame whose columns were given no names."""
+    return [str(j) for j in range(n_columns)]
+
+
 def positions(X: pd.DataFrame, names: Any) -> list[int]:
     """Where the named columns are."""
     if np.ndim(names) != 1 or len(names) == 0:
         raise ValueError(f"columns must be None or a list of names; got {names!r}.")
-    labels, wanted = pd.Index(labels_of(X)), list(map(str, names))
-    if absent := [name for name in wanted if name not in labels]:
+    labels = pd.Index(labels_of(X))
+    wanted = list(map(str, names))
+    absent = [name for name in wanted if name not in labels]
+    if absent:
         raise ValueError(
             f"X must be a DataFrame with the columns {absent}, but has {labels[:30].tolist()}. "
             "To match columns by position and not by name, pass X.to_numpy()."
@@ -97,26 +111,32 @@ def by_name(X: Any, names: list[str] | None) -> pd.DataFrame | None:
         return None
     if given == names:
         return X
-    numbered = any(labels == list(map(str, range(len(labels)))) for labels in (given, names))
-    if numbered and not {*given} & {*names}:
+    numbered = given == numbering(len(given)) or names == numbering(len(names))
+    if numbered and set(given).isdisjoint(names):
         return None
     return X.iloc[:, positions(X, names)]
 
 
 def check_unique(names: pd.Index) -> None:
-    if twice := names[names.duplicated()].unique().tolist():
+    twice = names[names.duplicated()].unique().tolist()
+    if twice:
         raise ValueError(f"X has several columns named {twice}. Give each a name of its own.")
 
 
 def check_order(X: Any, **others: Any) -> None:
     """Rows are paired by position, which is a mistake if their indexes pair them otherwise."""
+    if not isinstance(X, pd.DataFrame):
+        return
     for name, other in others.items():
-        if isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame):
-            if not X.index.equals(other.index) and set(X.index) == set(other.index):
-                starts = other.index[:3].tolist(), X.index[:3].tolist()
-                fault = "has the index of X in another order: {}... against {}...".format(*starts)
-                remedies = {
-                    "To pair the rows by index": f"{name} = {name}.loc[X.index]",
-                    "To pair them by position": f"{name} = {name}.to_numpy()",
-                }
-                raise refusal(name, fault, remedies)
+        if not isinstance(other, pd.Series | pd.DataFrame) or X.index.equals(other.index):
+            continue
+        if set(X.index) == set(other.index):
+            fault = (
+                "has the index of X in another order: "
+                f"{other.index[:3].tolist()}... against {X.index[:3].tolist()}..."
+            )
+            remedies = {
+                "To pair the rows by index": f"{name} = {name}.loc[X.index]",
+                "To pair them by position": f"{name} = {name}.to_numpy()",
+            }
+            raise refusal(name, fault, remedies)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from .._rows import Fold, label_rows
 
@@ -11,7 +12,7 @@ _FOLDS = 10
 
 
 @dataclass
-class Training:
+class TrainingRows:
     """The rows from which categories are encoded."""
 
     values: np.ndarray  # a column of floats for each of the table's
@@ -29,7 +30,8 @@ class Training:
         rows = np.hstack([self.values, self.targets])
         labels = label_rows(rows)
         # Many repeats may mean that column j decides the targets, which are then no evidence.
-        evidence = rows if 3 * labels.max() > len(rows) else self.values.copy()
+        few_repeats = 3 * labels.max() > len(rows)
+        evidence = rows if few_repeats else self.values.copy()
         evidence[:, j] = 0
         if label_rows(evidence).max() < 0.9 * labels.max():
             return np.arange(len(rows)), np.ones(len(rows))
@@ -43,22 +45,27 @@ class Training:
         ranks = np.column_stack([_ranks(self.targets[:, k], weights) for k in machines])
         splits = self.splits
         if not splits:
-            fold = self.rng.permutation(labels.max() + 1)[labels] % _FOLDS
-            splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(_FOLDS)]
-        crossed = np.zeros(ranks.shape)
+            shuffled = self.rng.permutation(labels.max() + 1)
+            splits = deal_folds(shuffled[labels])
+        cross_fitted = np.zeros(ranks.shape)
         for train, held in splits:
             in_fold = np.zeros(len(codes))
             in_fold[train] = weights[train]
-            crossed[held] = _shrunk_means(codes, ranks, in_fold)[held]
-        return _shrunk_means(codes, ranks, weights), crossed
+            cross_fitted[held] = _shrunk_means(codes, ranks, in_fold)[held]
+        return _shrunk_means(codes, ranks, weights), cross_fitted
+
+
+def deal_folds(labels: np.ndarray) -> list[Fold]:
+    """Deal the labels 0, 1, 2... to the folds in turn. Each row goes with its label."""
+    return list(PredefinedSplit(labels % _FOLDS).split())
 
 
 def _ranks(target: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The share of the weight below each target. With ranks, a mistyped one does no harm."""
-    places = np.unique(target, return_inverse=True)[1]
-    totals = np.bincount(places, weights)
+    _, codes = np.unique(target, return_inverse=True)
+    totals = np.bincount(codes, weights)
     shares = (totals.cumsum() - totals / 2) / totals.sum()
-    return np.where(np.isnan(target), np.nan, shares[places])
+    return np.where(np.isnan(target), np.nan, shares[codes])
 
 
 def _shrunk_means(codes: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -66,7 +73,8 @@ def _shrunk_means(codes: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> 
     for k, rank in enumerate(ranks.T):
         known = np.where(np.isnan(rank), 0, weights)
         if known.any():
-            excess = np.nan_to_num(rank - np.nansum(known * rank) / known.sum())
-            sums = np.bincount(codes, known * excess)
-            means[:, k] = (sums / (np.bincount(codes, known) + _SMOOTH))[codes]
+            average = np.nansum(known * rank) / known.sum()
+            excess = np.nan_to_num(rank - average)
+            shrunk = np.bincount(codes, known * excess) / (np.bincount(codes, known) + _SMOOTH)
+            means[:, k] = shrunk[codes]
     return means

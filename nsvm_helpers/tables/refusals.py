@@ -3,6 +3,7 @@
 A ``name`` is the column as Python writes it, such as ``X['price']`` or ``y``.
 """
 
+import math
 import re
 
 _DATES = "pd.to_datetime({name}, format='mixed', errors='coerce', "
@@ -18,11 +19,26 @@ _REWRITES = {
 }
 
 
+def name_of(label: object, table: str = "X") -> str:
+    return f"{table}[{label!r}]"
+
+
+def subject(name: str) -> str:
+    """``X['price']`` as a sentence begins with it."""
+    table, _, label = name.removesuffix("]").partition("[")
+    return f"Column {label} of {table}" if label else table
+
+
 def refusal(name: str, fault: str, remedies: dict[str, str]) -> ValueError:
     """``remedies`` maps each purpose to the line that serves it."""
-    column = f"Column {name[2:-1]} of {name[0]}" if "[" in name else name
     lines = [f"\n{purpose}:\n    {line}" for purpose, line in remedies.items()]
-    return ValueError(f"{column} {fault}{''.join(lines)}")
+    return ValueError(f"{subject(name)} {fault}{''.join(lines)}")
+
+
+def not_finite(name: str, value: float) -> ValueError:
+    what = "infinity" if math.isinf(value) else "NaN, a missing value"
+    label = name.removeprefix("X[").removesuffix("]")
+    return ValueError(f"Input X contains {what}, in column {label}.")
 
 
 def ambiguous(name: str, cell: str, kind: str, styles: list[str]) -> ValueError:
@@ -43,16 +59,37 @@ def strays(name: str, cells: list[str], usual: str | None, kind: str, codes: boo
 
 def changed(name: str, cells: list[str], n_cells: int, kind: str, suffix: str = "") -> ValueError:
     """These ``cells``, among ``n_cells`` different ones, are not written as in ``fit``."""
-    held = {"text": "text"}.get(kind, f"{kind}s") + (f" ending in {suffix!r}" if suffix else "")
-    fault = f"held {held} in fit, and {cells[0]!r} cannot be read in the same way."
+    held = "text" if kind == "text" else f"{kind}s"
+    if suffix:
+        held += f" ending in {suffix!r}"
+    cell = cells[0]
+    fault = f"held {held} in fit, and {cell!r} cannot be read in the same way."
     remedies = {}
-    if kind == "date" and re.search(r"\d[-/. ]\w+[-/., ]+\d", cells[0]):
+    if kind == "date" and re.search(r"\d[-/. ]\w+[-/., ]+\d", cell):
         remedies = _rewrites(name, ["dmy", "mdy"])
-    elif suffix and cells[0][-1].isdigit():
+    elif suffix and cell[-1].isdigit():
         line = f"{name} = {name}.astype(str).replace(r'(?<=\\d)$', {suffix!r}, regex=True)"
         remedies = {"If it is in the same unit": line}
     remedies |= _without(name, cells if len(cells) < n_cells else [])
     return refusal(name, f"{fault} Write it as it was then.", remedies)
+
+
+def misread_thousands(name: str, value: float) -> ValueError:
+    fault = f"had points between thousands in fit, so {value:.3f} may be misread."
+    return refusal(name, fault, {"Keep the cells as text": "X = pd.read_csv(file, dtype=str)"})
+
+
+def mixed_currencies(name: str, cell: str, currencies: list[str]) -> ValueError:
+    fault = f"mixes the currencies {currencies}, as in {cell!r}. Convert to one."
+    return refusal(name, fault, {"Or, to fit without the column": f"del {name}"})
+
+
+def totals(name: str, value: float, row: int, with_y: bool) -> ValueError:
+    fault = f"holds {value:g} in row {row}, which is a row of totals."
+    line = f"keep = np.arange(len(X)) != {row}; X = X[keep]"
+    if with_y:
+        line += "; y = y[keep]"
+    return refusal(name, fault, {"Drop it": line})
 
 
 def no_century(name: str, cell: str) -> ValueError:
@@ -96,7 +133,10 @@ def _rewrites(name: str, styles: list[str]) -> dict[str, str]:
 
 
 def _without(name: str, cells: list[str]) -> dict[str, str]:
-    if not 0 < len(cells) <= 20:
-        return {"Or, to fit without the column": f"del {name}"} if "[" in name else {}
-    line = f"{name} = {name}.mask({name}.astype(str).str.strip().isin({cells!r}))"
-    return {"Or, to make gaps of such cells": line}
+    """The remedy of doing without these cells, if they are few, or else without the column."""
+    if 0 < len(cells) <= 20:
+        line = f"{name} = {name}.mask({name}.astype(str).str.strip().isin({cells!r}))"
+        return {"Or, to make gaps of such cells": line}
+    if name == "y":
+        return {}
+    return {"Or, to fit without the column": f"del {name}"}

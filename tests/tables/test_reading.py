@@ -28,7 +28,8 @@ from nsvm_helpers import (
 )
 from nsvm_helpers.persistence import _old_tables
 from nsvm_helpers.tables.encoding import Encoding
-from nsvm_helpers.tables.targets import encode_label_matrix, read_label_matrix, read_values
+from nsvm_helpers.tables.targets import read_label_matrix, read_values
+from nsvm_helpers.tables.weights import encode_label_matrix
 
 NAN = np.nan
 QUICK = {"C": 1, "solver": JointDescent(steps=20), "random_state": 0}
@@ -299,6 +300,15 @@ def test_padding_makes_no_class_and_labels_keep_their_spelling():
     model = SVMClassifier().fit(X, y)
     assert model.classes_.tolist() == [" no", "yes"]
     assert model.score(X, y) == model.score(X, np.strings.upper(y)) == 1
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+def test_a_no_break_space_makes_no_category_and_no_class(space):
+    clean = np.repeat(["New York", "new york", "Leeds"], 20).tolist()
+    copied = [*clean[:25], f"new{space}york", *clean[26:]]
+    assert_array_equal(encode(frame(copied))[1], encode(frame(clean))[1])
+    assert read(frame(copied)).tolist() == clean
+    assert SVMClassifier().fit(X, copied).classes_.tolist() == sorted(set(clean))
 
 
 @pytest.mark.parametrize("label, dropped", [("shop", 0), ("Total", 8)])

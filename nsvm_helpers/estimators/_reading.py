@@ -1,7 +1,5 @@
-"""What all five estimators share: dropping the last model, and reading the caller's data."""
+"""What all five estimators share: reading the caller's data, to fit, to predict and to score."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from threading import RLock
 from typing import Any
@@ -15,13 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..tables.encoding import Encoding
 from ..tables.frames import as_table, by_name, check_order, labels_of, positions, to_pandas
-from ..tables.targets import (
-    is_label_matrix,
-    read_label_matrix,
-    read_labels,
-    read_values,
-    weigh_targets,
-)
+from ..tables.targets import is_label_matrix, read_label_matrix, read_labels, read_values
+from ..tables.weights import weigh_targets
 
 # pandas and scikit-learn swap the process' filters of warnings as they read. Threads that overlap
 # there would put back the wrong ones.
@@ -39,11 +32,16 @@ class Estimator(BaseEstimator):
 
     def _read_training(
         self, X: Any, y: Any = None, weights: Any = None, groups: Any = None, warm: bool = False
-    ) -> tuple[Encoding, Any, Any]:
-        """The encoding, which is new unless ``warm``, the chosen columns, and the targets."""
+    ) -> tuple[Any, Any]:
+        """The chosen columns and the targets. Unless ``warm``, this starts a new encoding."""
         check_order(X, y=y, sample_weight=weights, groups=groups)
-        encoding, table = self._known_table(X) if warm else self._new_table(X)
-        encoding = deepcopy(encoding)
+        X = to_pandas(X)
+        if warm:
+            encoding = deepcopy(self._encoding_for(X))
+            table = self._known_table(X, encoding)
+        else:
+            encoding = Encoding(labels_of(X))
+            table = self._new_table(X, encoding)
         if is_classifier(self):
             y = _read_classes(self, y, self.classes_ if warm else None)
         elif get_tags(self).target_tags.required:
@@ -53,43 +51,53 @@ class Estimator(BaseEstimator):
                 f"X and y have inconsistent numbers of samples: {table.shape[0]} and {len(y)}."
             )
         self.encoding_ = encoding
-        return encoding, table, y
-
-    def _new_table(self, X: Any) -> tuple[Encoding, Any]:
-        X = to_pandas(X)
-        encoding = Encoding(labels_of(X))
-        if (columns := getattr(self, "columns", None)) is not None:
-            X = X if encoding.labels else pd.DataFrame(as_table(X, False))
-            encoding.chosen = positions(X, columns)
-            X = X.iloc[:, encoding.chosen]
-        return encoding, self._table(X, reset=True)
+        return table, y
 
     def _inputs(self, X: Any) -> Any:
         """New rows, checked against the training table and encoded as it was."""
         check_is_fitted(self)
         importances = vars(self).get("feature_importances_")
         with _READING:
-            encoding, table = self._known_table(X)
+            X = to_pandas(X)
+            encoding = self._encoding_for(X)
+            table = self._known_table(X, encoding)
             return encoding.transform(table, get_tags(self).input_tags.allow_nan, importances)
 
-    def _known_table(self, X: Any) -> tuple[Encoding, Any]:
-        """The columns that ``fit`` read: by name, or by position if there are no names."""
+    def _encoding(self) -> Encoding:
+        return self.encoding_ or Encoding()
+
+    def _encoding_for(self, X: Any) -> Encoding:
+        """That of ``fit``. For a model of format 1, it is worked out from ``X``."""
         from ..persistence._old_tables import first_encoding  # persistence imports the estimators
 
-        X = to_pandas(X)
-        encoding = self.encoding_ or first_encoding(self, X)
-        if (named := by_name(X, encoding.names())) is not None:
+        return self.encoding_ or first_encoding(self, X)
+
+    def _new_table(self, X: Any, encoding: Encoding) -> Any:
+        """The estimator's ``columns``, whose positions the encoding records."""
+        columns = getattr(self, "columns", None)
+        if columns is not None:
+            if not encoding.labels:
+                X = pd.DataFrame(as_table(X, accept_sparse=False))
+            encoding.chosen = positions(X, columns)
+            X = X.iloc[:, encoding.chosen]
+        return self._table(X, reset=True)
+
+    def _known_table(self, X: Any, encoding: Encoding) -> Any:
+        """The columns that ``fit`` read: by name, or by position if there are no names."""
+        names = encoding.names()
+        named = by_name(X, names)
+        if named is not None:
             if encoding.columns and len(named):  # their dtypes matter
-                return encoding, named
-            return encoding, as_table(named, get_tags(self).input_tags.sparse)
+                return named
+            return as_table(named, get_tags(self).input_tags.sparse)
         if encoding.chosen is None:
-            return encoding, self._table(X, reset=False)
-        table, names = pd.DataFrame(as_table(X, False)), encoding.names()
+            return self._table(X, reset=False)
+        table = pd.DataFrame(as_table(X, accept_sparse=False))
         for labels in encoding.labels, names:  # an array is as wide as one of the two
             if labels and table.shape[1] == len(labels):
                 table.columns = labels
                 break
-        return encoding, table.iloc[:, positions(table, names or encoding.chosen)]
+        return table.iloc[:, positions(table, names or encoding.chosen)]
 
     def _table(self, X: Any, reset: bool) -> Any:
         tags = get_tags(self).input_tags
@@ -118,45 +126,24 @@ class Scored:
             if truth.ndim == 2:
                 truth = np.where(np.isnan(truth), predicted, truth)
             return accuracy_score(truth, predicted, sample_weight=sample_weight)
-        truth = read_values(y, (self.encoding_ or Encoding()).targets)[0]
-        truth, predicted = truth.reshape(len(truth), -1), predicted.reshape(len(predicted), -1)
-        if truth.shape != predicted.shape:
-            raise ValueError(f"y has shape {truth.shape}; expected {predicted.shape}.")
-        measured = ~np.isnan(truth).all(axis=0)  # a small fold may lack a target
-        if np.ndim(sample_weight) == 2:
-            sample_weight = np.asarray(sample_weight)[:, measured]
-        truth, weights = weigh_targets(truth[:, measured], sample_weight)
-        columns = zip(truth.T, predicted.T[measured], weights.T)
-        return float(np.mean([r2_score(t, p, sample_weight=w) for t, p, w in columns]))
+        truth, _ = read_values(y, self._encoding().targets)
+        return _mean_r2(truth, predicted, sample_weight)
+
+
+def _mean_r2(truth: np.ndarray, predicted: np.ndarray, sample_weight: Any) -> float:
+    truth = truth.reshape(len(truth), -1)
+    predicted = predicted.reshape(len(predicted), -1)
+    if truth.shape != predicted.shape:
+        raise ValueError(f"y has shape {truth.shape}; expected {predicted.shape}.")
+    measured = ~np.isnan(truth).all(axis=0)  # a small fold may lack a target
+    if np.ndim(sample_weight) == 2:
+        sample_weight = np.asarray(sample_weight)[:, measured]
+    truth, weights = weigh_targets(truth[:, measured], sample_weight)
+    columns = zip(truth.T, predicted[:, measured].T, weights.T)
+    return float(np.mean([r2_score(t, p, sample_weight=w) for t, p, w in columns]))
 
 
 def _read_classes(estimator: Any, y: Any, classes: np.ndarray | None) -> np.ndarray:
     if get_tags(estimator).classifier_tags.multi_label and is_label_matrix(y):
         return read_label_matrix(y)
     return read_labels(y, classes)
-
-
-@contextmanager
-def fitting(estimator: Any) -> Iterator[bool]:
-    """Say whether this fit is a warm start. If that fails, the last fit stays as it was."""
-    if not (estimator.warm_start and estimator.__sklearn_is_fitted__()):
-        forget_fit(estimator)
-        yield False
-        return
-    state = dict(vars(estimator))
-    try:
-        yield True
-    except BaseException:
-        forget_fit(estimator)
-        vars(estimator).update(state)
-        raise
-
-
-def forget_fit(estimator: BaseEstimator) -> dict[str, Any]:
-    """Remove the fitted attributes and return them.
-
-    A fit that fails then leaves the estimator unfitted. Were the last model kept, it would meet
-    new settings, or the refitted steps of its pipeline, and predict wrongly.
-    """
-    state = vars(estimator)
-    return {name: state.pop(name) for name in list(state) if name.endswith("_")}
