@@ -118,7 +118,7 @@ def test_data_of_low_rank_are_decoded_all_but_exactly(d):
 
 
 def test_an_rbf_decoder_reads_a_bounded_number_of_rows(monkeypatch):
-    monkeypatch.setitem(EncoderDescent.solve.__globals__, "_KERNEL_ROWS", 50)
+    monkeypatch.setitem(EncoderDescent.solve.__globals__, "_RBF_ROWS", 50)
     model = fit(HELIX, solver=EncoderDescent(steps=0))
     assert len(model.support_) <= 50 < model.support_.max()
     assert rmse(model, HELIX) < 0.5 * rmse(PCA(1).fit(HELIX), HELIX)
