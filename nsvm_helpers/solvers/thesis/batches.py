@@ -29,10 +29,13 @@ def propagate(
     size = batch_size * max(_GROUP // batch_size, 1)
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
-        Z = X[rows] @ W
-        gram = X[rows] @ X[rows].T if rate and size > batch_size else X[:0]
-        steps = pull[rows], reach, rate, batch_size
-        present_group(Z.reshape(-1, *b.shape), gram, b, v, c, sigmoid, limit, F[rows], *steps)
+        group = X[rows]
+        sums = group @ W
+        Z = sums.reshape(-1, *b.shape)
+        gram = group @ group.T if rate and size > batch_size else X[:0]  # else it is not read
+        present_group(
+            Z, gram, b, v, c, sigmoid, limit, F[rows], pull[rows], reach, rate, batch_size
+        )
         if rate:
-            W += X[rows].T @ Z
+            W += group.T @ sums  # which are now the steps
     return F

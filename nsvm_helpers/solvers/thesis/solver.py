@@ -1,6 +1,8 @@
 """The thesis' training procedure: penalised ascent on alpha, backpropagation on the networks."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from tqdm import trange
 
 from ..._checks import check_choice, check_count, check_number, warn, warn_ignored
-from ...dual import HINGE, TUBE, Problem, feature_gradient
+from ...dual import HINGE, TUBE, feature_gradient
 from ...machines import Machines
 from ...model import Model
 from ...network import Networks
 from ...scaling import as_in_thesis, without_outliers
 from ..base import DivergenceError, Solver, Task, Training
 from . import batches, sweeps
+from .ascent import Ascent, Epoch
 
 _DIVERGED = 1e4  # hidden units and features are of order 1, so no output weight needs this size
 _NO_PULL = np.empty((0, 0))
@@ -108,75 +111,71 @@ class PenalizedAscent(Solver):
 
     def solve(self, task: Task) -> Training:
         self._check(task)
-        classes = task.kind == "classification"
         _warn_of_outliers("X", task.X)
         _warn_of_outliers("y", np.where(task.weights > 0, task.targets, np.nan))
         inputs = as_in_thesis(task.X, self.scaling, low=-1)
-        outputs = as_in_thesis(task.targets, None if classes else self.scaling, 0, task.weights > 0)
+        target_scaling = None if task.classes else self.scaling
+        outputs = as_in_thesis(task.targets, target_scaling, 0, task.weights > 0)
+        loss = HINGE if task.classes else TUBE
+        C = 4.0 if task.C is None else task.C
         epsilon = 0.02 if task.epsilon is None else task.epsilon
+        problem = loss.problem(outputs.apply(task.targets), C * task.weights, epsilon)
+
         order = task.rng.permutation(len(task.X))
         X = np.ascontiguousarray(inputs.apply(task.X)[order], self.dtype)
-        loss, costs = HINGE if classes else TUBE, (task.C or 4.0) * task.weights
-        problem = loss.problem(outputs.apply(task.targets), costs, epsilon).subset(order)
-        share = task.weights[order] / task.weights.sum(axis=0)
-        (blocks, w, intercept, A, KA), history = self._train(task, X, problem, share)
-        model = Model(inputs, blocks, Machines.linear(block_diag(*w).T, intercept), outputs)
+        problem = problem.subset(order)
+        shares = task.weights[order] / task.weights.sum(axis=0)
+        separate = task.classes and not self.shared_features
+        ascent = Ascent(problem, shares, task.classes, separate, float(self.alpha_init))
+        blocks, kept, history = self._train(task, X, ascent)
+        self._warn_if_useless(kept.error, history["error"], ascent.constant_error())
+
+        machines = Machines.linear(block_diag(*kept.w).T, kept.intercept)
+        model = Model(inputs, blocks, machines, outputs)
         # The penalty is the kernel K + 2P with no intercept, so that is the problem being solved.
-        gap = problem.gap(A.T, KA.T + 2 * self.penalty * A.sum(axis=1), 0.0).max()
-        return Training(model, A.T[np.argsort(order)], float(gap), history)
+        KA = kept.KA.T + 2 * self.penalty * kept.A.sum(axis=1)
+        gap = problem.gap(kept.A.T, KA, 0.0).max()
+        return Training(model, kept.A.T[np.argsort(order)], float(gap), history)
 
-    def _train(self, task: Task, X: np.ndarray, problem: Problem, share: np.ndarray) -> Any:
-        """Run the epochs. Return the state that is kept, and the history."""
-        # Each block of networks, with the machines that read it. A machine is a row from here on.
-        m, classes = task.targets.shape[1], task.kind == "classification"
-        separate = classes and not self.shared_features
-        readers = [slice(c, c + 1) for c in range(m)] if separate else [slice(0, m)]
-        blocks = [self._new_networks(task) for _ in readers]
-        targets, share = problem.targets.T.copy(), share.T.copy()
-        boxes = np.stack([problem.upper.T, -problem.lower.T], axis=2).copy()
-        alphas = np.minimum(float(self.alpha_init), boxes)
-        penalties = problem.epsilon, float(self.penalty), float(self.pair_penalty)
+    def _train(
+        self, task: Task, X: np.ndarray, ascent: Ascent
+    ) -> tuple[list[Networks], Epoch, dict[str, np.ndarray]]:
+        """Run the epochs. Return the networks and machines that are kept, and the history."""
+        blocks = [self._new_networks(task) for _ in ascent.readers]
+        P1, P2 = float(self.penalty), float(self.pair_penalty)
         alpha_rate, network_rate = float(self.alpha_rate), float(self.network_rate)
-
-        rows: list[tuple[Any, ...]] = []
-        lowest, moved = np.inf, True
         # An adaptive rate can collapse until its steps are lost in rounding. Batches skip those.
         negligible = 0 if self.batch_size == 1 else np.finfo(X.dtype).eps / (1000 * len(X))
-        for epoch in trange(self.epochs, unit="epoch") if task.verbose else range(self.epochs):
+        history: dict[str, list[Any]] = defaultdict(list)
+        lowest = last_error = np.inf
+        moved = True
+        for number in trange(1, self.epochs + 1, unit="epoch", disable=not task.verbose):
             if moved:
                 features = [self._propagate(block, X) for block in blocks]
-            for F, c in zip(features, readers):
-                state = targets[c], alphas[c], boxes[c]
-                sweeps.ascend(F, *state, self.alpha_sweeps, alpha_rate, *penalties)
-            A = alphas[..., 0] - alphas[..., 1]
-            w = [A[c] @ F for F, c in zip(features, readers)]
-            KA = np.concatenate([w_c @ F.T for w_c, F in zip(w, features)])
-            intercept = np.vecdot(share, targets - KA)
-            error = _error(classes, targets, KA + intercept[:, None], share)
-            dual = np.vdot(A, targets - KA / 2) - problem.epsilon * alphas.sum()
-            S = A.sum(axis=1)
-            rows.append((error, dual, S[np.abs(S).argmax()], np.count_nonzero(A), network_rate))
-            if not np.isfinite(error) or not all(
-                np.abs(block.output_weights).max() < _DIVERGED for block in blocks
-            ):
-                raise DivergenceError(f"Training diverged in epoch {epoch + 1}. {self._advice()}")
-            if error < lowest or not self.keep_best:
-                lowest, kept = error, ([block.copy() for block in blocks], w, intercept, A, KA)
+            epoch = ascent.climb(features, self.alpha_sweeps, alpha_rate, P1, P2)
+            bounded = all(np.abs(block.output_weights).max() < _DIVERGED for block in blocks)
+            if not (bounded and np.isfinite(epoch.error)):
+                raise DivergenceError(f"Training diverged in epoch {number}. {self._advice()}")
+            history["error"].append(epoch.error)
+            history["dual"].append(epoch.dual)
+            history["alpha_sum"].append(max(epoch.A.sum(axis=1), key=abs))
+            history["n_support"].append(np.count_nonzero(epoch.A))
+            history["network_rate"].append(network_rate)
+            if epoch.error < lowest or not self.keep_best:
+                kept, lowest = epoch, epoch.error
+                kept_blocks = [block.copy() for block in blocks]
 
-            if moved := network_rate > negligible:
-                for block, F, c in zip(blocks, features, readers):
-                    self._propagate(block, X, -feature_gradient(F, A[c].T), network_rate)
-            growth = self.network_rate_growth if epoch == 0 or error < rows[-2][0] else None
-            network_rate *= growth or self.network_rate_decay
+            moved = network_rate > negligible
+            if moved:
+                for block, F, c in zip(blocks, features, ascent.readers):
+                    self._propagate(block, X, -feature_gradient(F, epoch.A[c].T), network_rate)
+            if self.network_rate_growth is not None and epoch.error < last_error:
+                network_rate *= self.network_rate_growth
+            else:
+                network_rate *= self.network_rate_decay
             alpha_rate *= self.alpha_rate_decay
-
-        names = "error", "dual", "alpha_sum", "n_support", "network_rate"
-        history = dict(zip(names, map(np.array, zip(*rows))))
-        constant = _error(classes, targets, np.vecdot(share, targets)[:, None], share)
-        if constant > 1e-12 and max(lowest, history["error"][min(1, epoch) :].min()) >= constant:
-            message = f"Training does no better than a constant prediction. {self._advice()}"
-            warn(message, ConvergenceWarning)
-        return kept, history
+            last_error = epoch.error
+        return kept_blocks, kept, {name: np.array(values) for name, values in history.items()}
 
     def _new_networks(self, task: Task) -> Networks:
         shape = task.X.shape[1], task.n_components or 10, self.hidden_units
@@ -186,13 +185,21 @@ class PenalizedAscent(Solver):
     def _propagate(
         self, networks: Networks, X: np.ndarray, pull: np.ndarray = _NO_PULL, rate: float = 0.0
     ) -> np.ndarray:
-        """The features. With a rate, move them by ``pull``: minus (3.15), with w held still."""
+        """The features. With a rate, move them by ``pull``: minus T(3.15), with w held still."""
+        sigmoid = self.hidden_activation == "sigmoid"
+        limit = float(self.output_limit or 0)
         reach = float(self.output_limit or 1) if self.clip_error else np.inf
-        units = self.hidden_activation == "sigmoid", float(self.output_limit or 0)
-        arguments = X, networks.parameters, *units, pull, reach, rate
-        if self.batch_size == 1:
-            return sweeps.propagate(*arguments)
-        return batches.propagate(*arguments, self.batch_size)
+        propagate = sweeps.propagate
+        if self.batch_size > 1:
+            propagate = partial(batches.propagate, batch_size=self.batch_size)
+        return propagate(X, networks.parameters, sigmoid, limit, pull, reach, rate)
+
+    def _warn_if_useless(self, kept: float, errors: np.ndarray, constant: float) -> None:
+        """The first epoch's networks are untrained, so a later one must beat the constant too."""
+        trained = errors[1:] if len(errors) > 1 else errors
+        if constant > 1e-12 and max(kept, trained.min()) >= constant:
+            message = f"Training does no better than a constant prediction. {self._advice()}"
+            warn(message, ConvergenceWarning)
 
     def _advice(self) -> str:
         return (
@@ -217,16 +224,15 @@ class PenalizedAscent(Solver):
         check_choice("scaling", self.scaling, ("range", "pixels", None))
         check_choice("With PenalizedAscent, kernel", task.kernel or "auto", ("auto", "linear"))
         check_choice("With PenalizedAscent, network", task.network, [None])
+        loss = HINGE if task.classes else TUBE
+        check_choice("With PenalizedAscent, loss", task.loss or "auto", ("auto", loss.name))
         if task.n_jobs != 1:
             warn("n_jobs has no effect, because PenalizedAscent runs on one thread.")
-        classes = task.kind == "classification"
-        own = "hinge" if classes else "epsilon_insensitive"
-        check_choice("With PenalizedAscent, loss", task.loss or "auto", ("auto", own))
         if task.cv is not None or task.groups is not None:
             warn("cv and groups have no effect, because PenalizedAscent holds out no rows.")
-        if classes:
+        if task.classes:
             warn_ignored(self, ["pair_penalty"], "the targets are classes")
-        if not classes or task.targets.shape[1] == 1:
+        if not task.classes or task.targets.shape[1] == 1:
             warn_ignored(self, ["shared_features"], "there are not three classes or more")
 
 
@@ -238,14 +244,3 @@ def _warn_of_outliers(name: str, values: np.ndarray) -> None:
             f"Column {column} of {name} holds {values[row, column]:g}, so far from its other "
             "values that the thesis' scaling flattens them. Correct it, or use the default solver."
         )
-
-
-def _error(classes: bool, targets: np.ndarray, outputs: np.ndarray, share: np.ndarray) -> float:
-    """The weighted error rate, or mean squared error. Each machine is a row."""
-    if not classes:
-        return float(np.vdot(share, (targets - outputs) ** 2)) / len(targets)
-    if len(targets) == 1:
-        wrong = (outputs[0] > 0) != (targets[0] > 0)
-    else:
-        wrong = outputs.argmax(axis=0) != targets.argmax(axis=0)
-    return round(float(share[0] @ wrong), 12)  # equal counts must tie, whatever their order

@@ -28,7 +28,8 @@ def ascend(
     """
     n, d = F.shape
     for c in range(len(targets)):
-        w, S = np.zeros(d), 0.0
+        w = np.zeros(d)
+        S = 0.0
         for sweep in range(sweeps + 1):
             for i in range(n):
                 up, down = alphas[c, i, 0], alphas[c, i, 1]
@@ -69,8 +70,11 @@ def propagate(
     # A sigmoid is a tanh at half the scale: h = middle + half * tanh(half * z).
     middle, half = (_HALF, _HALF) if sigmoid else (_ZERO, _ONE)
     F = np.empty((len(X), d))
-    h, step, spread = np.empty_like(b), np.empty_like(b), np.empty((d, H), b.dtype)
-    delta, h_by_network, v_by_network = spread.reshape(d * H), h.reshape(d, H), v.reshape(d, H)
+    # The d * H hidden units lie in one row, so that the loops over them are long.
+    h, step, delta = np.empty_like(b), np.empty_like(b), np.empty_like(b)
+    h_by_network = h.reshape(d, H)
+    v_by_network = v.reshape(d, H)
+    delta_by_network = delta.reshape(d, H)
     for i in range(len(X)):
         for u in range(d * H):
             h[u] = b[u]
@@ -86,16 +90,14 @@ def propagate(
                 z += v_by_network[a, k] * h_by_network[a, k]
             F[i, a] = z
         for a in range(d):
-            F[i, a] = min(max(F[i, a], -limit), limit) if limit else tanh(F[i, a])
+            F[i, a] = _output(F[i, a], limit)
         if rate == 0:
             continue
         for a in range(d):
-            f = F[i, a]
-            error = rate * (min(max(f + pull[i, a], -reach), reach) - f)
-            error *= 1.0 if limit else 1 - f * f
+            error = _output_error(F[i, a], pull[i, a], limit, reach, rate)
             c[a] += error
             for k in range(H):
-                spread[a, k] = error
+                delta_by_network[a, k] = error
         for u in range(d * H):
             step[u] = delta[u] * v[u] * (half * half - (h[u] - middle) * (h[u] - middle))
         for u in range(d * H):
@@ -129,11 +131,8 @@ def present_group(
     """
     n, d, H = Z.shape
     middle, half = (_HALF, _HALF) if sigmoid else (_ZERO, _ONE)
-    hidden, steps, errors = (
-        np.empty((n, H), Z.dtype),
-        np.empty((n, H), Z.dtype),
-        np.empty_like(Z[:, 0, 0]),
-    )
+    hidden, steps = np.empty((n, H), Z.dtype), np.empty((n, H), Z.dtype)
+    errors = np.empty(n, Z.dtype)
     for a in range(d):  # the networks do not depend on each other
         for first in range(0, n, batch_size):
             batch = range(first, min(first + batch_size, n))
@@ -141,7 +140,7 @@ def present_group(
                 h = hidden[i]
                 for k in range(H):
                     h[k] = Z[i, a, k] + b[a, k]
-                for j in range(first if rate else 0):
+                for j in range(first if rate else 0):  # the steps that W has yet to take
                     overlap = gram[i, j]
                     for k in range(H):
                         h[k] += overlap * steps[j, k]
@@ -149,10 +148,9 @@ def present_group(
                 for k in range(H):
                     h[k] = middle + half * tanh(half * h[k])
                     z += v[a, k] * h[k]
-                F[i, a] = f = min(max(z, -limit), limit) if limit else tanh(z)
+                F[i, a] = _output(z, limit)
                 if rate:
-                    error = rate * (min(max(f + pull[i, a], -reach), reach) - f)
-                    errors[i] = error * (1.0 if limit else 1 - f * f)
+                    errors[i] = _output_error(F[i, a], pull[i, a], limit, reach, rate)
                     for k in range(H):
                         slope = half * half - (h[k] - middle) * (h[k] - middle)
                         steps[i, k] = errors[i] * v[a, k] * slope
@@ -166,11 +164,25 @@ def present_group(
 
 
 @jit
+def _output(z: float, limit: float) -> float:
+    return min(max(z, -limit), limit) if limit else tanh(z)
+
+
+@jit
+def _output_error(f: float, pull: float, limit: float, reach: float, rate: float) -> float:
+    """The step of an output unit's bias, when its feature ``f`` is pulled towards a target."""
+    target = min(max(f + pull, -reach), reach)
+    slope = 1.0 if limit else 1 - f * f
+    return rate * (target - f) * slope
+
+
+@jit
 def tanh(x: float) -> float:
     """tanh to full precision from arithmetic alone, which the compiler can vectorise."""
     u = min(max(x, -_SATURATED), _SATURATED) * _SIXTEENTH
     s = u * u
-    p, q = u * (_P0 + s * (_P1 + s * _P2)), _P0 + s * (_Q1 + s * _Q2)  # Lambert's fraction
+    p = u * (_P0 + s * (_P1 + s * _P2))  # Lambert's fraction is p / q
+    q = _P0 + s * (_Q1 + s * _Q2)
     for _ in range(4):
         p, q = _TWO * p * q, p * p + q * q  # tanh(2u) from tanh(u) = p / q
     return p / q
