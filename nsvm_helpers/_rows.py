@@ -34,7 +34,8 @@ def repeat_by_chance(X: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> 
     chance = agreeing
     for j in range(X.shape[1]):
         column = sparse.coo_array(X[:, [j]]).toarray() if sparse.issparse(X) else X[:, j]
-        chance *= _equal_pairs(pd.factorize(column.ravel(), use_na_sentinel=False)[0], counts)
+        labels, _ = pd.factorize(column.ravel(), use_na_sentinel=False)
+        chance *= _equal_pairs(labels, counts)
         if equal > _BEYOND_CHANCE * chance:
             return False
     return True
@@ -42,5 +43,6 @@ def repeat_by_chance(X: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> 
 
 def _equal_pairs(labels: np.ndarray, counts: np.ndarray) -> float:
     """The share of all pairs of rows that have the same label."""
-    totals, total = np.bincount(labels, counts), counts.sum()
-    return totals @ (totals - 1) / (total * (total - 1))
+    sizes = np.bincount(labels, counts)
+    n = counts.sum()
+    return sizes @ (sizes - 1) / (n * (n - 1))

@@ -15,15 +15,6 @@ from .dual import Problem
 from .kernels import KernelFunction, check_finite, kernel_product
 from .solvers.smo import solve_dual
 
-__all__ = [
-    "Ball",
-    "enclosing_ball",
-    "support_vector_bound",
-    "vc_bound",
-    "vc_estimate",
-    "weight_norms",
-]
-
 _TOL = 1e-8  # on squared distances, relative to the largest from the first sample
 _ROUNDING = 1e-13  # relative to the largest kernel value
 
@@ -60,7 +51,8 @@ def enclosing_ball(X: ArrayLike, kernel: KernelFunction) -> Ball:
     problem = Problem((diagonal / 2 - to_first)[:, None], -first, 1 - first)
     tol = max(_TOL * spread, _ROUNDING * np.abs(diagonal).max())
     solution = solve_dual(problem, rows, kernel, tol=tol)
-    weights, to_centre = (solution.A + first)[:, 0], solution.KA[:, 0] + to_first
+    weights = (solution.A + first)[:, 0]
+    to_centre = solution.KA[:, 0] + to_first
     squared_distances = diagonal - 2 * to_centre + weights @ to_centre
     return Ball(math.sqrt(max(squared_distances.max(), 0)), weights)
 
@@ -94,8 +86,11 @@ def vc_estimate(radius: float, weight_norm: float, dimension: int | None = None)
     (10, 4)
     """
     radius = check_number("radius", radius, least=0)
-    ratio = math.ceil((radius * check_number("weight_norm", weight_norm, least=0)) ** 2)
-    return 1 + (ratio if dimension is None else min(ratio, check_count("dimension", dimension)))
+    weight_norm = check_number("weight_norm", weight_norm, least=0)
+    ratio = math.ceil((radius * weight_norm) ** 2)
+    if dimension is not None:
+        ratio = min(ratio, check_count("dimension", dimension))
+    return ratio + 1
 
 
 def vc_bound(training_error: float, h: int, n_samples: int, confidence: float = 0.95) -> float:

@@ -7,17 +7,18 @@ from ._rows import label_rows
 GROUP = 3  # rows to a centre
 
 
-def make_centres(points: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """The means of groups of distinct points whose ``positions`` are near each other.
+def make_centres(points: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+    """The means of groups of distinct points whose ``coordinates`` are near each other.
 
     No row is used twice. A point that occurs several times may join a group in each of 3 rounds.
     """
     _, first, counts = np.unique(label_rows(points), return_index=True, return_counts=True)
-    positions = (positions - positions.mean(axis=0)).astype(np.float32)
-    rng, groups = np.random.default_rng(0), set()
+    coordinates = (coordinates - coordinates.mean(axis=0)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    groups = set()
     for used in range(GROUP):
         rows = rng.permutation(first[counts > used])
-        groups |= {tuple(np.sort(rows[group])) for group in _group(positions[rows])}
+        groups |= {tuple(np.sort(rows[group])) for group in _group(coordinates[rows])}
     members = np.array(sorted(groups), int).reshape(-1, GROUP)
     return points[members].mean(axis=1).astype(np.float32)
 

@@ -40,7 +40,9 @@ class Problem:
         """
         signs = _columns(signs)
         C = _costs(C, signs)
-        return cls(signs, np.where(signs < 0, -C, 0.0), np.where(signs > 0, C, 0.0), 0.0, squared)
+        lower = np.where(signs < 0, -C, 0.0)
+        upper = np.where(signs > 0, C, 0.0)
+        return cls(signs, lower, upper, 0.0, squared)
 
     @classmethod
     def regression(
@@ -64,21 +66,35 @@ class Problem:
         """The same problem with every cost multiplied."""
         return replace(self, lower=factor * self.lower, upper=factor * self.upper)
 
-    def limits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The bounds on the coefficients, and what the loss adds to the kernel's diagonal."""
+    @property
+    def ridge(self) -> np.ndarray:
+        """What the loss adds to the kernel's diagonal."""
         if not self.squared:
-            return self.lower, self.upper, np.zeros_like(self.upper)
-        lower, upper = np.where(self.lower, -np.inf, 0), np.where(self.upper, np.inf, 0)
-        return lower, upper, 1 / np.where(self.costs > 0, self.costs, np.inf)
+            return np.zeros_like(self.upper)
+        return 1 / np.where(self.costs > 0, self.costs, np.inf)
+
+    def vectors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Of a problem with one machine: targets, the two bounds on a coefficient, and ridge."""
+        lower, upper = self.lower, self.upper
+        if self.squared:
+            lower = np.where(lower < 0, -np.inf, 0)
+            upper = np.where(upper > 0, np.inf, 0)
+        return self.targets.ravel(), lower.ravel(), upper.ravel(), self.ridge.ravel()
 
     def subset(self, rows: Any = slice(None), machines: Any = slice(None)) -> Self:
         """The same problem on some of the samples or some of the machines."""
-        parts = {name: getattr(self, name) for name in ("targets", "lower", "upper")}
-        return replace(self, **{name: part[rows][:, machines] for name, part in parts.items()})
+        return replace(
+            self,
+            targets=self.targets[rows][:, machines],
+            lower=self.lower[rows][:, machines],
+            upper=self.upper[rows][:, machines],
+        )
 
     def loss(self, outputs: np.ndarray) -> np.ndarray:
         """C times the sum of the slacks: the hinge loss or the epsilon-insensitive loss."""
-        residual = self.targets - self._columns(outputs)
+        if np.ndim(outputs) == 1 and self.targets.shape[1] == 1:
+            outputs = _columns(outputs)  # a vector would broadcast to a square
+        residual = self.targets - outputs
         too_low = np.maximum(residual - self.epsilon, 0)
         too_high = np.maximum(-residual - self.epsilon, 0)
         if self.squared:
@@ -88,7 +104,8 @@ class Problem:
     def dual(self, A: np.ndarray, KA: np.ndarray) -> np.ndarray:
         """The dual objective W. ``KA`` is the kernel matrix times ``A``, or ``F @ (F.T @ A)``."""
         A, KA = _columns(A), _columns(KA)
-        KA = KA + self.limits()[2] * A if self.squared else KA
+        if self.squared:
+            KA = KA + self.ridge * A
         return (A * (self.targets - KA / 2) - self.epsilon * np.abs(A)).sum(axis=0)
 
     def primal(self, A: np.ndarray, KA: np.ndarray, intercept: float | np.ndarray) -> np.ndarray:
@@ -101,10 +118,6 @@ class Problem:
         primal, dual = self.primal(A, KA, intercept), self.dual(A, KA)
         size = np.maximum(np.abs(primal), np.abs(dual))
         return np.divide(primal - dual, size, out=np.zeros_like(size), where=size > 0)
-
-    def _columns(self, values: np.ndarray) -> np.ndarray:
-        """One machine's values may come as a vector, which would broadcast to a square."""
-        return _columns(values) if np.ndim(values) == self.targets.shape[1] == 1 else values
 
 
 @dataclass(frozen=True)
@@ -145,8 +158,10 @@ def _columns(values: np.ndarray) -> np.ndarray:
 
 
 def _costs(C: float | np.ndarray, targets: np.ndarray) -> np.ndarray:
-    costs, (n, m) = np.asarray(C, dtype=float), targets.shape
-    costs = costs[:, None] if costs.shape == (n,) and n != m else costs
+    n, m = targets.shape
+    costs = np.asarray(C, dtype=float)
+    if costs.shape == (n,) and n != m:
+        costs = costs[:, None]
     if costs.shape not in ((), (1,), (m,), (1, 1), (1, m), (n, 1), (n, m)):
         raise ValueError(f"C has shape {costs.shape}, but the targets have {n} rows of {m}.")
     if not (costs >= 0).all():

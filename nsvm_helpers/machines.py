@@ -61,8 +61,10 @@ class Machines:
         cells = find_cells(self.kernel, F, self.sites)
         result = np.empty((len(F), self.intercepts.shape[1]))
         for cell in np.unique(cells):
-            rows, own = cells == cell, self.homes == cell
-            points, centres = F[rows], self.centres[own].astype(float)
+            rows = cells == cell
+            own = self.homes == cell
+            points = F[rows]
+            centres = self.centres[own].astype(float)
             local = kernel_product(self.kernel, points, centres, self.coefficients[own])
             result[rows] = points @ self.weights[cell] + local + self.intercepts[cell]
         return result
@@ -93,17 +95,17 @@ class MixedMachines:
         return np.dot(mean, self.share) + self.on_inputs.outputs(inputs)
 
 
-def positions(kernel: Any, F: np.ndarray) -> np.ndarray:
+def coordinates(kernel: Any, F: np.ndarray) -> np.ndarray:
     """The coordinates in which rows are near each other for this kernel."""
     return kernel.bend(F) if hasattr(kernel, "bend") else F
 
 
 def find_cells(kernel: Any, F: np.ndarray, sites: np.ndarray | None) -> np.ndarray:
-    return np.zeros(len(F), int) if sites is None else nearest(positions(kernel, F), sites)
+    return np.zeros(len(F), int) if sites is None else nearest(coordinates(kernel, F), sites)
 
 
 def nearest(points: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """The index of the site nearest to each point."""
-    sizes = (sites * sites).sum(axis=1) / 2
+    half_squares = (sites * sites).sum(axis=1) / 2
     parts = np.array_split(points, len(points) // 2048 + 1)
-    return np.concatenate([(sizes - part @ sites.T).argmin(axis=1) for part in parts])
+    return np.concatenate([(half_squares - part @ sites.T).argmin(axis=1) for part in parts])

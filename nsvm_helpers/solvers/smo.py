@@ -81,13 +81,7 @@ def solve_dual(
     n, m = problem.targets.shape
     if kernel is None and X.shape != (n, n):
         raise ValueError(f"A precomputed kernel matrix must be {n} x {n}; got shape {X.shape}.")
-    gram: Gram
-    if kernel is None or n <= _ACTIVE:
-        gram = StoredGram(X if kernel is None else kernel(X, X))
-    elif isinstance(kernel, Kernel) and kernel.name == "linear":
-        gram = LinearGram(X)
-    else:
-        gram = CachedGram(X, kernel, cache_size)
+    gram = _gram(X, kernel, cache_size)
     max_iter = max(10**6, 1000 * n) if max_iter is None else max_iter
     start = np.zeros((n, m)) if start is None else np.reshape(start, (n, m))
 
@@ -107,15 +101,28 @@ def solve_dual(
     return Solution(A, KA, intercept, gap, n_iter)
 
 
+def _gram(X: np.ndarray, kernel: KernelFunction | None, cache_size: float) -> Gram:
+    if kernel is None:
+        return StoredGram(X)
+    if X.shape[0] <= _ACTIVE:
+        return StoredGram(kernel(X, X))
+    if isinstance(kernel, Kernel) and kernel.name == "linear":
+        return LinearGram(X)
+    return CachedGram(X, kernel, cache_size)
+
+
 def _solve_machine(
     gram: Gram, problem: Problem, start: np.ndarray, tol: float, max_iter: int
 ) -> tuple[np.ndarray, np.ndarray, float, int, float]:
     """Return a, K a, the intercept, the number of steps and the violation that remains."""
-    targets, lower, upper, ridge = (part[:, 0] for part in (problem.targets, *problem.limits()))
+    targets, lower, upper, ridge = problem.vectors()
     epsilon = float(problem.epsilon)
-    a, Ka = _feasible(start, lower, upper), np.zeros(len(start))
+    a = _feasible(start, lower, upper)
+    Ka = np.zeros(len(a))
     gram.add_rows(Ka, np.flatnonzero(a), a[a != 0])
-    steps, moved, stalled = 0, np.zeros(0, dtype=int), False
+    moved = np.zeros(0, dtype=int)
+    steps = 0
+    stalled = False
     while True:
         residual = targets - check_finite(Ka) - ridge * a
         floor = np.where(a < upper, residual + np.where(a < 0, epsilon, -epsilon), -np.inf)
@@ -127,12 +134,15 @@ def _solve_machine(
 
         active = _shrink(floor, ceiling, moved[free[moved]])
         # A shrunken problem is not worth solving exactly while the rest is far from optimal.
-        goal = tol if len(active) == len(a) else max(tol, violation / 10)
+        goal = float(tol if len(active) == len(a) else max(tol, violation / 10))
+        limit = int(min(_ROUND, max_iter - steps))
         block = check_finite(gram.block(active))
-        block = block + np.diag(ridge[active]) if problem.squared else block
-        new, box = a[active], (lower[active], upper[active])
-        limit = min(_ROUND, max_iter - steps)
-        steps += _take_steps(block, new, residual[active], *box, epsilon, float(goal), int(limit))
+        if problem.squared:
+            block = block + np.diag(ridge[active])
+        new = a[active]
+        steps += _take_steps(
+            block, new, residual[active], lower[active], upper[active], epsilon, goal, limit
+        )
         change = new - a[active]
         stalled = np.abs(change).max() <= 16 * np.spacing(np.abs(new).max())
         moved = active[change != 0]
@@ -160,15 +170,18 @@ def _shrink(floor: np.ndarray, ceiling: np.ndarray, recent: np.ndarray) -> np.nd
     falling = np.flatnonzero(ceiling < floor.max())
     recent = recent[: _ACTIVE // 2]
     half = (_ACTIVE - len(recent)) // 2
-    worst = _smallest(rising, -floor, half), _smallest(falling, ceiling, half)
-    return np.unique(np.concatenate([recent, *worst]))
+    highest = _smallest(rising, -floor, half)
+    lowest = _smallest(falling, ceiling, half)
+    return np.unique(np.concatenate([recent, highest, lowest]))
 
 
 def _smallest(samples: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The ``count`` samples with the smallest values. Ties go by position on every processor."""
     if len(samples) > count:
-        samples = samples[values[samples] <= np.partition(values[samples], count)[count]]
-    return samples[np.argsort(values[samples], kind="stable")[:count]]
+        threshold = np.partition(values[samples], count)[count]
+        samples = samples[values[samples] <= threshold]
+    order = np.argsort(values[samples], kind="stable")
+    return samples[order[:count]]
 
 
 def _intercept(floor: np.ndarray, ceiling: np.ndarray, free: np.ndarray) -> float:
@@ -198,21 +211,25 @@ def _take_steps(
         to_floor[t], to_ceiling[t] = _offsets(a[t], lower[t], upper[t], epsilon)
 
     for step in range(limit):
-        i, highest, lowest = 0, -np.inf, np.inf
+        i = 0
+        highest, lowest = -np.inf, np.inf
         for t in range(n):
             if residual[t] + to_floor[t] > highest:
-                i, highest = t, residual[t] + to_floor[t]
+                i = t
+                highest = residual[t] + to_floor[t]
             lowest = min(lowest, residual[t] + to_ceiling[t])
         if step > 0 and highest - lowest <= tol:
             return step
 
         # Second-order selection: the partner whose unclipped step would gain the most.
-        j, best, size = i, -1.0, 0.0
+        j = i
+        gain, size = -1.0, 0.0
         for t in range(n):
             slope = max(highest - residual[t] - to_ceiling[t], 0.0)
             curvature = max(diagonal[i] + diagonal[t] - 2 * K[i, t], _FLAT)
-            if slope * slope > best * curvature:
-                j, best, size = t, slope * slope / curvature, slope / curvature
+            if slope * slope > gain * curvature:
+                j = t
+                gain, size = slope * slope / curvature, slope / curvature
 
         # Stop at the box, or at zero, where the slope of epsilon |a| jumps.
         top = 0.0 if a[i] < 0 else upper[i]
@@ -231,6 +248,10 @@ def _take_steps(
 @jit
 def _offsets(a: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """What a sample's floor and ceiling add to its residual."""
-    to_floor = -np.inf if a >= upper else epsilon if a < 0 else -epsilon
-    to_ceiling = np.inf if a <= lower else -epsilon if a > 0 else epsilon
+    to_floor = epsilon if a < 0 else -epsilon
+    to_ceiling = -epsilon if a > 0 else epsilon
+    if a >= upper:
+        to_floor = -np.inf
+    if a <= lower:
+        to_ceiling = np.inf
     return to_floor, to_ceiling

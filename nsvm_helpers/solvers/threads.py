@@ -48,7 +48,9 @@ class Threads:
     """``threads(function, items)`` is a list of results. A long function calls ``tick`` often."""
 
     def __init__(self, count: int, progress: Callable[[], object]) -> None:
-        self.count, self.progress, self.stopped = count, progress, False
+        self.count = count
+        self.progress = progress
+        self.stopped = False
         self._libraries = ThreadpoolController() if count > 1 else None
 
     def __call__(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

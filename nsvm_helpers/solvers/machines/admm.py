@@ -23,11 +23,16 @@ def solve_roughly(problem: Problem, K: np.ndarray, steps: int) -> tuple[np.ndarr
     unboxed = M @ problem.targets
 
     # The loop is in single precision, with the coefficients in units of the mean box.
-    parts = M, unboxed, problem.lower, problem.upper
-    step, base, lower, upper = ((stiffness * part).astype(np.float32) for part in parts)
-    boxed, multiplier = np.zeros((2, *base.shape), np.float32)
+    step = (stiffness * M).astype(np.float32)
+    base = (stiffness * unboxed).astype(np.float32)
+    lower = (stiffness * problem.lower).astype(np.float32)
+    upper = (stiffness * problem.upper).astype(np.float32)
+    boxed, multiplier = np.zeros_like(base), np.zeros_like(base)
     for _ in range(steps):
-        free = multiplier + boxed + _RELAXATION * (base + step @ (boxed - multiplier) - boxed)
-        boxed = np.clip(free - np.clip(free, -problem.epsilon, problem.epsilon), lower, upper)
+        balanced = base + step @ (boxed - multiplier)
+        free = multiplier + boxed + _RELAXATION * (balanced - boxed)
+        outside = free - np.clip(free, -problem.epsilon, problem.epsilon)
+        boxed = np.clip(outside, lower, upper)
         multiplier = free - boxed
-    return unboxed + M @ (boxed - multiplier), to_intercept @ (problem.targets + boxed - multiplier)
+    A = unboxed + M @ (boxed - multiplier)
+    return A, to_intercept @ (problem.targets + boxed - multiplier)

@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from ..._rows import label_rows
-from ...machines import nearest, positions
+from ...machines import coordinates, nearest
 
-_ONE_CELL, _CELL, _LARGEST, _SMALLEST = 4500, 2000, 4000, 50  # sizes
+_ONE_CELL = 4500  # the size up to which a table is not divided
+_SMALLEST, _CELL, _LARGEST = 50, 2000, 4000  # a cell's least, usual and greatest size
 
 
 def choose_sites(kernel: Any, points: np.ndarray, seed: int) -> np.ndarray | None:
@@ -25,7 +26,8 @@ def choose_sites(kernel: Any, points: np.ndarray, seed: int) -> np.ndarray | Non
     _, first, counts = np.unique(label_rows(points), return_index=True, return_counts=True)
     if len(first) * len(points) <= _ONE_CELL**2:
         return None
-    V, rng = positions(kernel, points[first]), np.random.default_rng(seed)
+    V = coordinates(kernel, points[first])
+    rng = np.random.default_rng(seed)
 
     def sizes(cells: np.ndarray) -> np.ndarray:
         return np.sqrt(np.bincount(cells) * np.bincount(cells, counts))
@@ -33,7 +35,8 @@ def choose_sites(kernel: Any, points: np.ndarray, seed: int) -> np.ndarray | Non
     def divide(rows: np.ndarray, size: float) -> np.ndarray:
         count = min(int(size // _CELL), len(rows))
         means = KMeans(count, init="random", n_init=1, max_iter=10, random_state=seed % 2**32)
-        return means.fit(V[rng.permutation(rows)[: 200 * count]]).cluster_centers_
+        sample = rng.permutation(rows)[: 200 * count]
+        return means.fit(V[sample]).cluster_centers_
 
     sites = V.mean(axis=0, keepdims=True)
     for _ in range(20):
@@ -46,4 +49,5 @@ def choose_sites(kernel: Any, points: np.ndarray, seed: int) -> np.ndarray | Non
             break
         sites = np.vstack(parts)
     # A few stray rows are too few for machines of their own, and their site would give them away.
-    return sites[np.flatnonzero(sizes(nearest(V, sites)) >= _SMALLEST)]
+    large_enough = sizes(nearest(V, sites)) >= _SMALLEST
+    return sites[np.flatnonzero(large_enough)]

@@ -18,39 +18,40 @@ def solve_squared(
 
     With the best intercept, ``A`` is feasible, and the gap is half the gradient's squared length.
     """
-    # A machine is a row from here on.
     factor = np.linalg.cholesky(hessian).T, False
+    negligible = 1e-12 * problem.costs.mean() + 1e-300
+    epsilon = float(problem.epsilon)
+    # A machine is a row from here on.
+    lower, upper = problem.lower.T.copy(), problem.upper.T.copy()
     w = w.T.copy()
+    b = np.zeros(len(w))
     residual = problem.targets.T - w @ F.T
-    box = problem.lower.T.copy(), problem.upper.T.copy(), float(problem.epsilon)
     ones, zeros = np.ones_like(residual), np.zeros(len(w))
-    b, direction, downhill = np.zeros(len(w)), np.zeros_like(w), np.zeros_like(w)
-    size, negligible = np.full(len(w), np.inf), 1e-12 * problem.costs.mean() + 1e-300
+    direction, last_downhill = np.zeros_like(w), np.zeros_like(w)
+    last_size = np.full(len(w), np.inf)
     for step in range(steps + 1):
-        b += _move(residual, ones, zeros, zeros, *box)
-        A, loss = _coefficients(residual, *box)
-        last_downhill, downhill = downhill, A @ F - w
-        primal = loss + (w * w).sum(axis=1) / 2
-        gaps = (downhill * downhill).sum(axis=1) / 2 / (primal + negligible)
+        b += _move(residual, ones, zeros, zeros, lower, upper, epsilon)  # b has no penalty
+        outside = residual - np.clip(residual, -epsilon, epsilon)
+        A = np.where(outside > 0, upper, -lower) * outside  # a row's cost times its slack
+        downhill = A @ F - w
+        primal = _dot(A, outside) / 2 + _dot(w, w) / 2
+        gaps = _dot(downhill, downhill) / 2 / (primal + negligible)
         if step == steps or (step > 0 and gaps.max() <= gap):
             break
         newton = cho_solve(factor, downhill.T, check_finite=False).T
         # Polak and Ribière's share of the last direction.
-        keep = np.maximum((newton * (downhill - last_downhill)).sum(axis=1) / size, 0)
-        size = (newton * downhill).sum(axis=1) + 1e-300
+        keep = np.maximum(_dot(newton, downhill - last_downhill) / last_size, 0)
         direction = newton + keep[:, None] * direction
-        penalty = (w * direction).sum(axis=1), (direction * direction).sum(axis=1)
-        w += _move(residual, direction @ F.T, *penalty, *box)[:, None] * direction
+        slope, curvature = _dot(w, direction), _dot(direction, direction)
+        lengths = _move(residual, direction @ F.T, slope, curvature, lower, upper, epsilon)
+        w += lengths[:, None] * direction
+        last_downhill = downhill
+        last_size = _dot(newton, downhill) + 1e-300
     return w.T, b, A.T, gaps
 
 
-def _coefficients(
-    residual: np.ndarray, lower: np.ndarray, upper: np.ndarray, epsilon: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cost times its slack, and each machine's loss."""
-    outside = residual - np.clip(residual, -epsilon, epsilon)
-    A = np.where(outside > 0, upper, -lower) * outside
-    return A, (A * outside).sum(axis=1) / 2
+def _dot(U: np.ndarray, V: np.ndarray) -> np.ndarray:
+    return (U * V).sum(axis=1)
 
 
 @jit
@@ -70,9 +71,12 @@ def _move(
     """
     lengths = np.zeros(len(residual))
     for c in range(len(residual)):
-        length, low, high = 0.0, -np.inf, np.inf
+        length = 0.0
+        low, high = -np.inf, np.inf
         for _ in range(50):
-            first, second, scale = slope[c] + length * curvature[c], curvature[c], abs(slope[c])
+            first = slope[c] + length * curvature[c]  # the objective's two derivatives
+            second = curvature[c]
+            scale = abs(slope[c])
             for i in range(residual.shape[1]):
                 r = residual[c, i] - length * change[c, i]
                 cost = upper[c, i] * (r > epsilon) - lower[c, i] * (r < -epsilon)
@@ -82,7 +86,10 @@ def _move(
                 scale += abs(pull)
             if abs(first) <= 1e-12 * scale or second == 0:
                 break
-            low, high = (length, high) if first < 0 else (low, length)
+            if first < 0:
+                low = length
+            else:
+                high = length
             newton = length - first / second
             if newton == length:
                 break

@@ -1,6 +1,8 @@
-"""The kernel matrix as the SMO solver reads it, within a fixed amount of memory."""
+"""The kernel matrix as the SMO solver reads it, within a fixed amount of memory.
 
-from typing import Protocol
+SMO asks two things of a kernel matrix K, for ``samples`` that are sorted and distinct. ``block``
+returns ``K[samples][:, samples]``, and ``add_rows`` adds ``weights @ K[samples]`` to ``total``.
+"""
 
 import numpy as np
 
@@ -10,16 +12,6 @@ from ...kernels.standard import inner_products
 
 # Missing rows are computed about this many values at a time.
 _BATCH = 2**20
-
-
-class Gram(Protocol):
-    """The two things that SMO asks of a kernel matrix K. ``samples`` are sorted and distinct."""
-
-    def block(self, samples: np.ndarray) -> np.ndarray:
-        """Return ``K[samples][:, samples]``."""
-
-    def add_rows(self, total: np.ndarray, samples: np.ndarray, weights: np.ndarray) -> None:
-        """Add ``weights @ K[samples]`` to ``total``."""
 
 
 class StoredGram:
@@ -85,6 +77,9 @@ class CachedGram:
         self.slot[np.isin(self.slot, slots)] = -1
         self.slot[samples] = slots
         self.rows[slots] = self.kernel(self.X[samples], self.X)
+
+
+Gram = StoredGram | LinearGram | CachedGram
 
 
 @jit

@@ -6,7 +6,7 @@ quadratic function of (w, b), which Newton's method minimises in a few steps. Th
 point method (Rockafellar, 1976).
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -32,7 +32,8 @@ def solve_linear(problem: Problem, F: np.ndarray, start: np.ndarray | None, gap:
     ]
     A, b, n_iter = (np.array(part).T for part in zip(*machines))
     w = F.T @ A
-    KA, intercept = F @ w, b - centre @ w
+    KA = F @ w
+    intercept = b - centre @ w
     return Solution(A, KA, intercept, problem.gap(A, KA, intercept), n_iter)
 
 
@@ -40,54 +41,81 @@ def _solve_machine(
     problem: Problem, rows: np.ndarray, z: np.ndarray, gap: float
 ) -> tuple[np.ndarray, float, int]:
     """Return a, b and the number of Newton steps. ``z`` is (w, b), and ``rows`` end in a 1."""
-    targets, lower, upper, ridge = (p[:, 0].copy() for p in (problem.targets, *problem.limits()))
-    box = lower, upper, float(problem.epsilon)
-    size = (problem.upper - problem.lower).max()
-    decayed = np.append(np.ones(len(z) - 1), 0)
-    a, stride, steps = np.zeros(len(rows)), 2 * size, 0
-    known = upper > lower
-    if not known.any():
-        return a, 0.0, steps
-    if np.ptp(targets[known]) <= 2 * problem.epsilon:  # a constant fits inside the tube
-        return a, (targets[known].max() + targets[known].min()) / 2, steps
+    targets, lower, upper, ridge = problem.vectors()
+    epsilon = float(problem.epsilon)
+    a = np.zeros(len(rows))
+    known = targets[upper > lower]
+    if not len(known):
+        return a, 0.0, 0
+    if np.ptp(known) <= 2 * epsilon:  # a constant fits inside the tube
+        return a, (known.max() + known.min()) / 2, 0
 
-    residual, total = targets - rows @ z, np.zeros(len(z))  # total is rows.T @ a: (w, sum of a)
+    size = (problem.upper - problem.lower).max()
+    penalised = np.append(np.ones(len(z) - 1), 0)  # w is, and b is not
+    diagonal = np.diag(np.where(penalised, 1, 1e-9 * size))
+    residual = targets - rows @ z
+    total = np.zeros(len(z))  # rows.T @ a, which is (w, sum of a)
+    stride = 2 * size
+    steps = 0
     for _ in range(_ROUNDS):
-        shift, give = a / stride, 1 / (1 + stride * ridge)
+        shift = a / stride
+        give = 1 / (1 + stride * ridge)
         rise = stride * give  # of a free coefficient with its residual
         for _ in range(_STEPS):
-            new = _coefficients(residual + shift, rise, *box)
+            shifted = residual + shift
+            new = _coefficients(shifted, rise, lower, upper, epsilon)
             moved = np.flatnonzero(new != a)
             total += (new - a)[moved] @ rows[moved]
-            a, gradient = new, decayed * z - total
+            a = new
+            gradient = penalised * z - total
             if np.abs(gradient).max() <= 1e-9 * size:
                 break
             inside = (lower < a) & (a < upper) & (a != 0)
             free = rows[inside] * np.sqrt(give[inside, None])
-            hessian = stride * (free.T @ free) + np.diag(decayed + 1e-9 * size * (1 - decayed))
-            direction = -np.linalg.solve(hessian, gradient)
+            direction = -np.linalg.solve(stride * (free.T @ free) + diagonal, gradient)
             change = rows @ direction
-            line = residual + shift, change, (decayed * direction) @ z, decayed @ direction**2
-            length = _line_search(*line, rise, *box)
+            slope = (penalised * direction) @ z
+            curvature = penalised @ direction**2
+            line = _Line(shifted, change, slope, curvature, rise, lower, upper, epsilon)
+            length = _line_search(line)
             z += length * direction
             residual -= length * change
             steps += 1
             if length == 0:
                 break
-        Ka = rows @ (decayed * total)
-        if problem.gap(a[:, None], Ka[:, None], z[-1])[0] <= gap / 2:
+        Ka = rows @ (penalised * total)
+        if problem.gap(a, Ka, z[-1]).item() <= gap / 2:
             break
         stride *= _GROWTH
     return a, z[-1], steps
 
 
-def _line_search(*line: Any) -> float:
+class _Line(NamedTuple):
+    """The objective along a direction in (w, b), in which the outputs grow by ``change``."""
+
+    residual: np.ndarray
+    change: np.ndarray
+    slope: float  # the penalty's
+    curvature: float
+    rise: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    epsilon: float
+
+
+def _line_search(line: _Line) -> float:
     """The step, at most 1, at which the objective stops falling along the line."""
-    if _slope(1.0, *line) <= 0:
+    if _derivative(1.0, line) <= 0:
         return 1.0
-    if _slope(0.0, *line) >= 0:  # only rounding error is left
+    if _derivative(0.0, line) >= 0:  # only rounding error is left
         return 0.0
-    return brentq(_slope, 0.0, 1.0, args=line, xtol=1e-300, rtol=1e-6, disp=False)
+    return brentq(_derivative, 0.0, 1.0, args=(line,), xtol=1e-300, rtol=1e-6, disp=False)
+
+
+def _derivative(length: float, line: _Line) -> float:
+    residual = line.residual - length * line.change
+    a = _coefficients(residual, line.rise, line.lower, line.upper, line.epsilon)
+    return line.slope + length * line.curvature - line.change @ a
 
 
 @jit
@@ -100,15 +128,3 @@ def _coefficients(
         outside = residual[i] - min(max(residual[i], -epsilon), epsilon)
         a[i] = min(max(rise[i] * outside, lower[i]), upper[i])
     return a
-
-
-def _slope(
-    length: float,
-    residual: np.ndarray,
-    change: np.ndarray,
-    first: float,
-    second: float,
-    *rest: Any,
-) -> float:
-    """The objective's derivative along the line. ``first`` and ``second`` are the penalty's."""
-    return first + length * second - change @ _coefficients(residual - length * change, *rest)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from ...centres import make_centres
-from ...machines import Machines, positions
+from ...machines import Machines, coordinates
 
 _JITTER = 1e-6  # on the centres' diagonal, since a smooth kernel's matrix is all but singular
 
@@ -23,7 +23,7 @@ class ReducedSet:
         self.centres = np.zeros((0, points.shape[1]), np.float32)
         self.factor = np.zeros((0, 0))
         if kernel is not None:
-            self.centres = make_centres(points, positions(kernel, points))
+            self.centres = make_centres(points, coordinates(kernel, points))
         if len(self.centres):
             K = kernel(self.centres.astype(float), self.centres.astype(float))
             np.fill_diagonal(K, (1 + _JITTER) * K.diagonal())
@@ -39,8 +39,10 @@ class ReducedSet:
 
     def missed(self, features: np.ndarray) -> float:
         """How much of a kernel's diagonal of 1 the centres fail to span, on average over rows."""
+        if self.kernel is None:
+            return 0.0
         spanned = (features[:, : len(self.centres)] ** 2).sum(axis=1).mean()
-        return 0.0 if self.kernel is None else max(1 - float(spanned), 0.0)
+        return max(1 - float(spanned), 0.0)
 
     def machines(self, weights: np.ndarray, intercept: np.ndarray) -> Machines:
         """Restate the weights of the features as coefficients of the centres."""

@@ -23,12 +23,13 @@ class Features:
     """Features of weighted rows, and the products that every problem on them shares."""
 
     def __init__(self, F: np.ndarray, weights: np.ndarray) -> None:
-        self.weights = weights / weights.mean() if weights.any() else weights + 1
+        self.weights = weights / weights.mean() if weights.any() else np.ones_like(weights)
         self.mean = self.weights @ F / len(F)
         self.centred = F - self.mean
         # The machines' weights lie in the span of the rows, so with few rows they are found there.
-        self.span = np.linalg.qr(self.centred.T)[0] if F.shape[1] > len(F) else None
-        if self.span is not None:
+        self.span = None
+        if F.shape[1] > len(F):
+            self.span = np.linalg.qr(self.centred.T).Q
             self.centred = self.centred @ self.span
 
     @cached_property
@@ -56,28 +57,31 @@ def solve_machines(
 ) -> Solved:
     """Conjugate gradients for a squared loss, and else Newton's method or SMO."""
     F, span = features.centred, features.span
-    w = np.zeros((F.shape[1], problem.targets.shape[1]))
-    if start is not None:
-        w = start.weights if span is None else span.T @ start.weights
-    gap = ROUGH_GAP if roughly else GAP
     if problem.squared:
-        w, b, A, gaps = _by_conjugate_gradients(problem, features, w, roughly)
+        w, b, A, gaps = _by_conjugate_gradients(problem, features, start, roughly)
     else:
+        gap = ROUGH_GAP if roughly else GAP
         if F.shape[1] <= _FEW or len(F) > _KERNEL_ROWS:
             dual = solve_linear(problem, F, None, gap)
         else:
             dual = solve_kernel(problem, features.kernel_matrix, start.A if start else None, gap)
-        w, b, A, gaps = F.T @ dual.A, dual.intercept, dual.A, dual.gap
-    w = w if span is None else span @ w
+        w = F.T @ dual.A
+        b, A, gaps = dual.intercept, dual.A, dual.gap
+    if span is not None:
+        w = span @ w
     return Solved(w, b - features.mean @ w, A, float(gaps.max()))
 
 
 def _by_conjugate_gradients(
-    problem: Problem, features: Features, w: np.ndarray, roughly: bool
+    problem: Problem, features: Features, start: Solved | None, roughly: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Newton's method finishes any machine that the shared preconditioner does not suit."""
-    F = features.centred
-    paying = 1 if (problem.lower * problem.upper).any() else _PAYING
+    F, span = features.centred, features.span
+    w = np.zeros((F.shape[1], problem.targets.shape[1]))
+    if start is not None:
+        w = start.weights if span is None else span.T @ start.weights
+    two_sided = (problem.lower * problem.upper).any()
+    paying = 1 if two_sided else _PAYING
     hessian = paying * problem.costs.mean() * features.scatter
     np.fill_diagonal(hessian, (1 + 1e-12) * hessian.diagonal() + 1)
     if roughly:
@@ -86,7 +90,10 @@ def _by_conjugate_gradients(
     slow = gaps > GAP
     if slow.any():
         dual = solve_linear(problem.subset(machines=slow), F, np.vstack([w, b])[:, slow], GAP)
-        w[:, slow], b[slow], A[:, slow], gaps[slow] = F.T @ dual.A, dual.intercept, dual.A, dual.gap
+        w[:, slow] = F.T @ dual.A
+        b[slow] = dual.intercept
+        A[:, slow] = dual.A
+        gaps[slow] = dual.gap
     return w, b, A, gaps
 
 
