@@ -33,22 +33,24 @@ class InputKernel:
         """Return the kernel matrix, of shape (len(Z), len(other))."""
         K = np.empty((len(Z), len(other)))
         bent, other_bent = self.bend(Z), self.bend(other)
-        smooth, other_smooth = gaussian_factors(Z * self.smooth, other * self.smooth)
-        circle, other_circle = gaussian_factors(Z * self.round, other * self.round)
+        smooth_left, smooth_right = gaussian_factors(Z * self.smooth, other * self.smooth)
+        circle_left, circle_right = gaussian_factors(Z * self.round, other * self.round)
         for left in range(0, len(other), _WIDE):
             j = slice(left, left + _WIDE)
             columns = other_bent[j].T.copy()
             for top in range(0, len(Z), _HIGH):
                 i = slice(top, top + _HIGH)
                 rough = minus_manhattan(bent[i], columns)
-                exponents = rough, smooth[i] @ other_smooth[j].T, circle[i] @ other_circle[j].T
-                K[i, j] = _add_up(*exponents, *self.sizes)
+                smooth = smooth_left[i] @ smooth_right[j].T
+                circle = circle_left[i] @ circle_right[j].T
+                K[i, j] = _add_up(rough, smooth, circle, *self.sizes)
         return K
 
 
 def gaussian_factors(U: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two matrices whose rows have the inner products ``-|u - v|^2 / 2``."""
-    u, v = (-(rows * rows).sum(axis=1, keepdims=True) / 2 for rows in (U, V))
+    u = -(U * U).sum(axis=1, keepdims=True) / 2
+    v = -(V * V).sum(axis=1, keepdims=True) / 2
     return np.hstack([U, u, np.ones_like(u)]), np.hstack([V, np.ones_like(v), v])
 
 
@@ -73,12 +75,13 @@ def minus_manhattan(V: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 @jit
 def _add_up(
-    first: np.ndarray, second: np.ndarray, third: np.ndarray, a: float, b: float, c: float
+    rough: np.ndarray, smooth: np.ndarray, circle: np.ndarray, a: float, b: float, c: float
 ) -> np.ndarray:
-    K = np.empty_like(first)
+    """The three kernels, from their exponents, with the sizes a, b and c."""
+    K = np.empty_like(rough)
     for i in range(len(K)):
         for j in range(K.shape[1]):
-            K[i, j] = a * _exp(first[i, j]) + b * _exp(second[i, j]) + c * _exp(third[i, j])
+            K[i, j] = a * _exp(rough[i, j]) + b * _exp(smooth[i, j]) + c * _exp(circle[i, j])
     return K
 
 
@@ -88,6 +91,7 @@ def _exp(x: float) -> float:
 
     Unlike the library's function, it lets a loop work on several numbers at once.
     """
-    near, x = x > _FAR, max(x, _FAR) / 64
+    near = x > _FAR
+    x = max(x, _FAR) / 64
     tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320))))
     return near * (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))) ** 64

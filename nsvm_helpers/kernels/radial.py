@@ -6,8 +6,6 @@ import numpy as np
 
 from .standard import Kernel
 
-__all__ = ["RadialKernel"]
-
 
 @dataclass(frozen=True)
 class RadialKernel:

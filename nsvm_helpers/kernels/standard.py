@@ -52,15 +52,18 @@ class Kernel:
 
     def __call__(self, X: Any, Z: Any) -> np.ndarray:
         """Return the kernel matrix, of shape (len(X), len(Z)). X and Z may be sparse."""
-        thin = sparse.issparse(X) or sparse.issparse(Z)
-        X, Z = ((sparse.csr_array if thin else np.asarray)(rows, dtype=float) for rows in (X, Z))
+        any_sparse = sparse.issparse(X) or sparse.issparse(Z)
+        convert = sparse.csr_array if any_sparse else np.asarray
+        X, Z = convert(X, dtype=float), convert(Z, dtype=float)
         if self.name == "linear":
             return inner_products(X, Z)
         if self.name == "rbf":
-            K = -self.gamma * _sparse_squares(X, Z) if thin else _rbf_exponent(X, Z, self.gamma)
+            K = _rbf_exponent(X, Z, self.gamma)
             return np.exp(K, out=K)
         if self.name == "laplace":
-            return np.exp(-self.gamma * (np.sqrt(_sparse_squares(X, Z)) if thin else cdist(X, Z)))
+            K = np.sqrt(_sparse_squares(X, Z)) if any_sparse else cdist(X, Z)
+            K *= -self.gamma
+            return np.exp(K, out=K)
         K = inner_products(self.gamma * X, Z)
         K += self.coef0
         return np.tanh(K, out=K) if self.name == "tanh" else _power(K, self.degree)
@@ -97,7 +100,9 @@ def _power(K: np.ndarray, degree: int) -> np.ndarray:
         return K**degree
     result = _power(K, degree // 2)
     result *= result
-    return np.multiply(result, K, out=result) if degree % 2 else result
+    if degree % 2:
+        result *= K
+    return result
 
 
 def _sparse_squares(X: Any, Z: Any) -> np.ndarray:
@@ -113,9 +118,12 @@ def _sparse_squares(X: Any, Z: Any) -> np.ndarray:
 
 def _rbf_exponent(X: np.ndarray, Z: np.ndarray, gamma: float) -> np.ndarray:
     """``-gamma |x - z|^2``, as the one matrix product ``-gamma (|x|^2 - 2 x.z + |z|^2)``."""
+    if sparse.issparse(X):
+        return -gamma * _sparse_squares(X, Z)
     centre = Z.mean(axis=0)
     U, V = X - centre, Z - centre
-    u, v = gamma * np.einsum("ij,ij->i", U, U), gamma * np.einsum("ij,ij->i", V, V)
+    u = gamma * np.einsum("ij,ij->i", U, U)
+    v = gamma * np.einsum("ij,ij->i", V, V)
     if v.max() > 1e6:  # the three terms would cancel and leave too few digits
         return -gamma * cdist(X, Z, "sqeuclidean")
     left = np.column_stack([2 * gamma * U, -u, np.ones(len(X))])

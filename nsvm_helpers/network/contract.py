@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import check_count, check_number
 from .stacked import Networks
 
-_ROWS, _VALUES = 512, 2**20  # at most, at a time, outside training
+_ROWS_AT_ONCE, _VALUES_AT_ONCE = 512, 2**20  # at most, outside training
 
 
 class Network(Protocol):
@@ -73,24 +73,30 @@ class Schedule(NamedTuple):
     rate: float
 
 
-def schedule(network: Any, n_rows: int, radial: bool = False) -> Schedule:
+def schedule(network: Any, n_rows: int, rbf: bool = False) -> Schedule:
     """The network's own, or else 40 epochs within limits, and a step more for every 200 rows.
 
-    Under ``radial`` machines, large batches and a high rate let a network memorise its rows.
+    Under ``rbf`` machines, large batches and a high rate let a network memorise its rows.
     """
     if hasattr(network, "schedule"):
         steps, batch, rate = network.schedule(n_rows)
-        counts = check_count("A schedule's steps", steps), check_count("A schedule's batch", batch)
-        return Schedule(*counts, check_number("A schedule's rate", rate, above=0))
+        return Schedule(
+            check_count("A schedule's steps", steps),
+            check_count("A schedule's batch", batch),
+            check_number("A schedule's rate", rate, above=0),
+        )
     steps = int(np.clip(n_rows * 0.14, 400, 3000) + n_rows // 200)
-    return Schedule(steps, 64, 0.005) if radial else Schedule(steps, 256, 0.015)
+    return Schedule(steps, 64, 0.005) if rbf else Schedule(steps, 256, 0.015)
 
 
 def features(network: Any, X: np.ndarray) -> np.ndarray:
     """The features alone, in bounded memory."""
     if isinstance(network, Networks):
         return network.features(X)
-    size = int(np.clip(_VALUES // X.shape[1], 1, _ROWS))
-    # Copies both ways, since a network may write on its rows or reuse its array of features.
-    parts = (network.forward(np.copy(X[k : k + size]), None)[1] for k in range(0, len(X), size))
-    return np.vstack([np.array(part, X.dtype) for part in parts])
+    size = int(np.clip(_VALUES_AT_ONCE // X.shape[1], 1, _ROWS_AT_ONCE))
+    parts = []
+    for first in range(0, len(X), size):
+        # Copies both ways, since a network may write on its rows or reuse its array of features.
+        _, F = network.forward(np.copy(X[first : first + size]), None)
+        parts.append(np.array(F, X.dtype))
+    return np.vstack(parts)

@@ -10,12 +10,11 @@ from sklearn.base import BaseEstimator
 from .._checks import check_count, check_counts, check_number
 from .._jit import jit
 from .contract import Schedule
-from .dense import split_layers
+from .dense import blank_layers, split_layers
 from .images import distort, patch_index, read_shape
 
-_SIDES = 5, 3  # of the first stage's patches, and of the later ones'
+_FIRST_SIDE, _LATER_SIDE = 5, 3  # of a stage's patches
 _LAST_MAP = 8  # the longest side that the dense layer reads
-_EPOCHS, _STEPS, _BATCH, _RATE = 30, (500, 10_000), 64, 0.006  # chosen on held-out images
 
 
 @dataclass(repr=False, eq=False)
@@ -57,7 +56,9 @@ class ConvNetwork(BaseEstimator):
     scaling = "shared"
 
     def schedule(self, n_rows: int) -> Schedule:
-        return Schedule(int(np.clip(_EPOCHS * n_rows / _BATCH, *_STEPS)), _BATCH, _RATE)
+        """30 epochs, within limits. The numbers were chosen on held-out images."""
+        steps = int(np.clip(30 * n_rows / 64, 500, 10_000))
+        return Schedule(steps, batch=64, rate=0.006)
 
     def start(self, X: np.ndarray, rng: np.random.Generator) -> "Conv":
         """An untrained network, whose 0 in each channel is the usual value at the images' edge."""
@@ -69,17 +70,18 @@ class ConvNetwork(BaseEstimator):
             filters.append(filters[-1])
         maps = [(height, width, channels)]
         for count in filters:
-            maps.append(((maps[-1][0] + 1) // 2, (maps[-1][1] + 1) // 2, count))
+            height, width = (height + 1) // 2, (width + 1) // 2
+            maps.append((height, width, count))
         n_features = check_count("n_features", self.n_features)
-        blank = np.zeros(channels), np.ones(channels), np.zeros(0)
-        network = Conv(maps, n_features, planar, float(self.distortion), *blank)
+        origin, gains = np.zeros(channels), np.ones(channels)
+        network = Conv(maps, n_features, planar, float(self.distortion), origin, gains, np.zeros(0))
 
         sample = network.images(X[:: len(X) // 2000 + 1])
         edges = np.hstack([sample[:, 0], sample[:, -1], sample[:, :, 0], sample[:, :, -1]])
         network.origin = np.median(edges, axis=(0, 1))
-        sizes = np.sqrt(((sample - network.origin) ** 2).mean(axis=(0, 1, 2)))
-        network.gains = 1 / np.where(sizes > 0, sizes, np.inf)
-        network.parameters = np.zeros(sum((i + 1) * j for i, j in network.sizes), np.float32)
+        spread = np.sqrt(((sample - network.origin) ** 2).mean(axis=(0, 1, 2)))
+        network.gains = 1 / np.where(spread > 0, spread, np.inf)
+        network.parameters = blank_layers(network.sizes)
         for W, _ in split_layers(network.parameters, network.sizes):
             W[:] = rng.normal(0, (3 * len(W)) ** -0.5, W.shape)
         return network
@@ -100,18 +102,25 @@ class Conv:
     @property
     def indices(self) -> list[np.ndarray]:
         """Where each stage finds its patches."""
-        return [patch_index(*shape, _SIDES[k > 0]) for k, shape in enumerate(self.maps[:-1])]
+        return [
+            patch_index(height, width, channels, _LATER_SIDE if k else _FIRST_SIDE)
+            for k, (height, width, channels) in enumerate(self.maps[:-1])
+        ]
 
     @property
     def sizes(self) -> list[tuple[int, int]]:
         """How many inputs and units each layer has. A filter's inputs are one patch."""
-        stages = [(index.shape[1], shape[2]) for index, shape in zip(self.indices, self.maps[1:])]
-        return [*stages, (int(np.prod(self.maps[-1])), self.n_features)]
+        inputs = [index.shape[1] for index in self.indices]
+        filters = [channels for _, _, channels in self.maps[1:]]
+        return [*zip(inputs, filters), (int(np.prod(self.maps[-1])), self.n_features)]
 
     def images(self, X: np.ndarray) -> np.ndarray:
         """Rows as an array of shape (n, height, width, channels), with 0 for the background."""
-        X = X.reshape(len(X), len(self.gains), -1).swapaxes(1, 2) if self.planar else X
-        return ((X.reshape(len(X), *self.maps[0]) - self.origin) * self.gains).astype(X.dtype)
+        height, width, channels = self.maps[0]
+        if self.planar:
+            X = X.reshape(len(X), channels, -1).swapaxes(1, 2)
+        images = X.reshape(len(X), height, width, channels)
+        return ((images - self.origin) * self.gains).astype(X.dtype)
 
     def forward(
         self, X: np.ndarray, rng: np.random.Generator | None = None
@@ -121,7 +130,8 @@ class Conv:
         if rng is not None and self.distortion:
             images = distort(images, self.distortion, rng)
         *stages, (V, c) = split_layers(self.parameters.astype(X.dtype, copy=False), self.sizes)
-        values, memory = np.ascontiguousarray(images.reshape(len(X), -1)), []
+        values = np.ascontiguousarray(images.reshape(len(X), -1))
+        memory = []
         for (W, b), index, (_, width, _) in zip(stages, self.indices, self.maps):
             pooled, winners = _convolve(values, index, width, W, b)
             memory.append((values, index, winners))
@@ -131,21 +141,27 @@ class Conv:
 
     def backward(self, memory: Any, gradient: np.ndarray) -> np.ndarray:
         """Turn an objective's ``gradient`` in the features into one in the parameters."""
-        (seen, values, F), result = memory, np.empty(len(self.parameters), gradient.dtype)
+        stage_memories, values, F = memory
+        result = np.empty(len(self.parameters), gradient.dtype)
         *stages, (V, _) = split_layers(self.parameters.astype(F.dtype, copy=False), self.sizes)
-        *slopes, (dV, dc) = split_layers(result, self.sizes)
+        *stage_gradients, (dV, dc) = split_layers(result, self.sizes)
         delta = gradient * (1 - F * F)
-        dV[:], dc[:], gradient = values.T @ delta, delta.sum(axis=0), delta @ V.T
+        dV[:] = values.T @ delta
+        dc[:] = delta.sum(axis=0)
+        gradient = delta @ V.T
         for k in reversed(range(len(stages))):
-            (values, index, winners), (dW, db) = seen[k], slopes[k]
-            pulls, (W, _) = gradient.reshape(winners.shape), stages[k]
-            dW[:], db[:], gradient = _pull_back(values, index, winners, pulls, W, k > 0)
+            values, index, winners = stage_memories[k]
+            W, _ = stages[k]
+            dW, db = stage_gradients[k]
+            pulls = gradient.reshape(winners.shape)
+            dW[:], db[:], gradient = _pull_back(values, index, winners, pulls, W, further=k > 0)
         return result
 
 
 @jit
 def _unfold(image: np.ndarray, index: np.ndarray, patches: np.ndarray) -> None:
-    padded, flat, places = np.append(image, image.dtype.type(0)), patches.ravel(), index.ravel()
+    padded = np.append(image, image.dtype.type(0))
+    flat, places = patches.ravel(), index.ravel()
     for k in range(len(places)):
         flat[k] = padded[places[k]]
 
@@ -155,18 +171,22 @@ def _convolve(
     images: np.ndarray, index: np.ndarray, width: int, W: np.ndarray, b: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each filter's best response in each square of 2 x 2, and its pixel; or else 0 and -1."""
-    across = (width + 1) // 2
-    shape = len(images), (len(index) // width + 1) // 2 * across, len(b)
-    pooled, winners = np.zeros(shape, images.dtype), np.full(shape, -1, np.int32)
-    patches, sums = np.empty(index.shape, W.dtype), np.empty((len(index), len(b)), W.dtype)
+    height = len(index) // width
+    down, across = (height + 1) // 2, (width + 1) // 2
+    pooled = np.zeros((len(images), down * across, len(b)), images.dtype)
+    winners = np.full(pooled.shape, -1, np.int32)
+    patches = np.empty(index.shape, W.dtype)
+    sums = np.empty((len(index), len(b)), W.dtype)
     for i in range(len(images)):
         _unfold(images[i], index, patches)
         np.dot(patches, W, sums)
         for p in range(len(index)):
-            square = p // width // 2 * across + p % width // 2
+            y, x = divmod(p, width)
+            square = (y // 2) * across + x // 2
             best, winner, row = pooled[i, square], winners[i, square], sums[p]
             for f in range(len(b)):
-                response, record = row[f] + b[f], best[f]
+                response = row[f] + b[f]
+                record = best[f]
                 winner[f] = np.int32(p) if response > record else winner[f]
                 best[f] = response if response > record else record
     return pooled, winners
@@ -182,8 +202,9 @@ def _pull_back(
     further: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The gradient in W, in b and, if it goes ``further``, in the images."""
-    filters, db = W.T.copy(), np.zeros(W.shape[1], W.dtype)
-    dW, result = np.zeros_like(filters), np.zeros((len(images), images.shape[1] + 1), images.dtype)
+    filters = W.T.copy()
+    dW, db = np.zeros_like(filters), np.zeros(len(filters), W.dtype)
+    result = np.zeros((len(images), images.shape[1] + 1), images.dtype)
     patches, dP = np.empty(index.shape, W.dtype), np.empty(index.shape, W.dtype)
     for i in range(len(images)):
         _unfold(images[i], index, patches)
@@ -195,9 +216,12 @@ def _pull_back(
                     db[f] += pull
                     for k in range(len(W)):
                         dW[f, k] += pull * patches[p, k]
-                    for k in range(len(W) * further):
-                        dP[p, k] += pull * filters[f, k]
-        image, flat, places = result[i], dP.ravel(), index.ravel()
-        for k in range(len(places) * further):  # a pixel collects from each patch that it lies in
-            image[places[k]] += flat[k]
+                    if further:
+                        for k in range(len(W)):
+                            dP[p, k] += pull * filters[f, k]
+        if further:  # a pixel collects from each patch that it lies in
+            image = result[i]
+            flat, places = dP.ravel(), index.ravel()
+            for k in range(len(places)):
+                image[places[k]] += flat[k]
     return dW.T, db, result[:, :-1].copy()

@@ -57,12 +57,14 @@ class DenseNetwork(BaseEstimator):
         read = np.c_[sample, pieces(sample)]
         gains = np.sqrt(np.r_[relevance, relevance[pieces.columns]])
         fan_in = min(len(gains), _FAN_IN)
-        gains *= np.sqrt(fan_in / ((read * gains).var(axis=0).sum() or 1))
+        variance = (read * gains).var(axis=0).sum()
+        gains *= np.sqrt(fan_in / (variance if variance > 0 else 1))
         widths = [len(gains), *hidden]
-        parameters = np.zeros(sum((i + 1) * j for i, j in pairwise(widths)), np.float32)
+        parameters = blank_layers(pairwise(widths))
         network = Dense(widths, parameters, pieces, read.mean(axis=0), gains, float(self.dropout))
         for k, (W, b) in enumerate(network.layers(parameters)):
-            W[:] = rng.normal(0, (len(W) if k else fan_in) ** -0.5, W.shape)
+            inputs = fan_in if k == 0 else len(W)
+            W[:] = rng.normal(0, inputs**-0.5, W.shape)
             b[:] = rng.normal(0, 0.3, b.shape)
         return network
 
@@ -97,50 +99,70 @@ class Dense:
         values = np.hstack([X, self.pieces(X)])
         values -= self.origin.astype(X.dtype)
         values *= self.gains.astype(X.dtype)
+        dropped = 0 if rng is None else int(256 * self.dropout)
         memory = []
         for W, b in self.layers(self.parameters.astype(X.dtype, copy=False)):
-            slopes = values @ W
-            if rng is None:
-                draws, dropped = np.zeros(slopes.shape, np.uint8), 0
-            else:  # a byte for each unit, since drawing floats would cost more than the layer
-                raw = rng.bit_generator.random_raw(slopes.size // 8 + 1).view(np.uint8)
-                draws, dropped = raw[: slopes.size].reshape(slopes.shape), int(256 * self.dropout)
-            memory.append((values, slopes))
-            values = _activate(slopes, b, draws, dropped)
+            sums = values @ W
+            memory.append((values, sums))  # _activate turns the sums into slopes
+            values = _activate(sums, b, _draw_bytes(sums.shape, rng), dropped)
         return memory, values
 
     def backward(self, memory: Any, gradient: np.ndarray) -> np.ndarray:
         """Turn an objective's ``gradient`` in the features into one in the parameters."""
         result = np.empty(len(self.parameters), gradient.dtype)
-        layers = list(zip(memory, self.layers(self.parameters), self.layers(result)))
-        for k, ((values, slopes), (W, _), (dW, db)) in reversed(list(enumerate(layers))):
+        layers, gradients = self.layers(self.parameters), self.layers(result)
+        for k in reversed(range(len(layers))):
+            values, slopes = memory[k]
+            W, _ = layers[k]
+            dW, db = gradients[k]
             delta = gradient * slopes
             np.dot(values.T, delta, out=dW)
             np.dot(np.ones(len(delta), delta.dtype), delta, out=db)
-            gradient = delta @ W.T if k else gradient
+            if k > 0:
+                gradient = delta @ W.T
         return result
+
+
+def blank_layers(sizes: Iterable[tuple[int, int]]) -> np.ndarray:
+    """A vector of zeros for ``split_layers``."""
+    return np.zeros(sum((inputs + 1) * units for inputs, units in sizes), np.float32)
 
 
 def split_layers(
     flat: np.ndarray, sizes: Iterable[tuple[int, int]]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Views of a vector, as the weights and biases of layers with so many inputs and units."""
-    parts, at = [], 0
-    for i, j in sizes:
-        both, at = flat[at : at + (i + 1) * j].reshape(i + 1, j), at + (i + 1) * j
-        parts.append((both[:-1], both[-1]))
-    return parts
+    layers = []
+    for inputs, units in sizes:
+        count = (inputs + 1) * units
+        both = flat[:count].reshape(inputs + 1, units)
+        layers.append((both[:-1], both[-1]))
+        flat = flat[count:]
+    return layers
+
+
+def _draw_bytes(shape: tuple[int, int], rng: np.random.Generator | None) -> np.ndarray:
+    """A random byte for each unit, since drawing floats would cost more than the layer."""
+    if rng is None:
+        return np.zeros(shape, np.uint8)
+    size = shape[0] * shape[1]
+    raw = rng.bit_generator.random_raw(size // 8 + 1).view(np.uint8)
+    return raw[:size].reshape(shape)
 
 
 @jit
 def _activate(sums: np.ndarray, b: np.ndarray, draws: np.ndarray, dropped: int) -> np.ndarray:
     """Return ``z * clip(z / 4 + 1 / 2, 0, 1)``, a smooth ReLU, and leave its slope in ``sums``."""
-    real, values = sums.dtype.type, np.empty_like(sums)
-    boost, least = real(256 / (256 - dropped)), np.uint8(dropped)
+    real = sums.dtype.type
+    values = np.empty_like(sums)
+    boost = real(256 / (256 - dropped))
+    least = np.uint8(dropped)
     for i in range(len(sums)):
         for j in range(len(b)):
-            z, kept = sums[i, j] + b[j], boost if draws[i, j] >= least else real(0)
+            z = sums[i, j] + b[j]
+            kept = boost if draws[i, j] >= least else real(0)
             gate = min(max(z * real(0.25) + real(0.5), real(0)), real(1))
+            from_gate = z * real(0.25) if abs(z) < real(2) else real(0)
             values[i, j] = kept * z * gate
-            sums[i, j] = kept * (gate + (z * real(0.25) if abs(z) < real(2) else real(0)))
+            sums[i, j] = kept * (gate + from_gate)
     return values

@@ -20,11 +20,16 @@ def read_shape(shape: Any, n_columns: int) -> tuple[tuple[int, int, int], bool]:
             f"shape must be (height, width) or (height, width, channels); got {shape!r}."
         )
     planar = len(sizes) == 3 and sizes[0] < _SMALLEST
-    height, width, channels = map(int, [*sizes[1:], sizes[0]] if planar else [*sizes, 1][:3])
+    if planar:
+        channels, height, width = map(int, sizes)
+    else:
+        height, width = map(int, sizes[:2])
+        channels = int(sizes[2]) if len(sizes) == 3 else 1
     named = " x ".join(map(str, sizes))
     if min(height, width) < _SMALLEST:
         raise ValueError(f"Images must be at least {_SMALLEST} x {_SMALLEST}; got {named}.")
-    if (values := height * width * channels) != n_columns:
+    values = height * width * channels
+    if values != n_columns:
         raise ValueError(f"An image of {named} has {values} values, but X has {n_columns} columns.")
     return (height, width, channels), bool(planar)
 
@@ -35,7 +40,8 @@ def patch_index(height: int, width: int, channels: int, side: int) -> np.ndarray
 
     A place beyond the edge points just past the end, where the caller keeps a 0.
     """
-    size, rim = height * width * channels, (side // 2, side // 2)
+    size = height * width * channels
+    rim = side // 2, side // 2
     places = np.arange(size, dtype=np.uint32).reshape(height, width, channels)
     places = np.pad(places, (rim, rim, (0, 0)), constant_values=size)
     return sliding_window_view(places, (side, side, channels)).reshape(height * width, -1).copy()
@@ -55,7 +61,8 @@ def distort(images: np.ndarray, size: float, rng: np.random.Generator) -> np.nda
 @jit
 def _resample(images: np.ndarray, maps: np.ndarray) -> np.ndarray:
     """Each pixel is read, from the four nearest, where its map sends it from the centre."""
-    result, (n, height, width, channels) = np.zeros_like(images), images.shape
+    n, height, width, channels = images.shape
+    result = np.zeros_like(images)
     middle, centre = (height - 1) / 2, (width - 1) / 2
     for k in range(n):
         (a, b, c), (d, e, f) = maps[k, 0], maps[k, 1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._jit import jit
 
-_ROWS = 10_000  # enough to place a quantile
+_SAMPLE = 10_000  # rows, which are enough to place a quantile
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,12 @@ class Pieces:
     def at_quantiles(cls, X: np.ndarray, count: int, fewest: int = 1) -> Self:
         """Up to ``count`` pieces for each column. Ties give fewer, and under ``fewest`` none."""
         levels = np.linspace(0, 1, count + 1)
-        cuts = np.quantile(X[:: len(X) // _ROWS + 1], levels, axis=0, method="nearest").T
-        cuts = cuts.astype(float)
+        sample = X[:: len(X) // _SAMPLE + 1]
+        cuts = np.quantile(sample, levels, axis=0, method="nearest").T.astype(float)
         cuts[:, 0], cuts[:, -1] = X.min(axis=0), X.max(axis=0)
         wide = np.diff(cuts) > 1e-6 * np.ptp(cuts, axis=1, keepdims=True)
-        columns, k = np.nonzero(wide & (wide.sum(axis=1, keepdims=True) >= fewest))
+        enough = wide.sum(axis=1, keepdims=True) >= fewest
+        columns, k = np.nonzero(wide & enough)
         return cls(columns, cuts[columns, k], cuts[columns, k + 1])
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
@@ -44,7 +45,8 @@ class Pieces:
 
 @jit
 def _shares(X: np.ndarray, columns: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    shares, slopes = np.empty((len(X), len(columns)), X.dtype), 1 / (upper - lower)
+    shares = np.empty((len(X), len(columns)), X.dtype)
+    slopes = 1 / (upper - lower)
     for i in range(len(X)):
         for k in range(len(columns)):
             shares[i, k] = min(max((X[i, columns[k]] - lower[k]) * slopes[k], 0.0), 1.0)

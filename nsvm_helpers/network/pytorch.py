@@ -94,8 +94,9 @@ class Adapter:
 
     def run(self, X: np.ndarray) -> Any:
         outputs = self.module(self.home.new_tensor(X))
+        is_tensor = hasattr(outputs, "detach")
         # A module that ends in squeeze() drops the axis of a single row.
-        if not (hasattr(outputs, "detach") and (outputs.shape[:1] == (len(X),) or len(X) == 1)):
+        if not is_tensor or (len(X) != 1 and outputs.shape[:1] != (len(X),)):
             got = getattr(outputs, "shape", type(outputs).__name__)
             raise ValueError(f"The module must return one tensor of {len(X)} rows; got {got}.")
         return outputs.reshape(len(X), -1)
@@ -107,12 +108,14 @@ class Adapter:
         import torch
 
         with _LOCK, self.seeded(rng), torch.set_grad_enabled(rng is not None):
-            weights, flat = self.weights, self.home.new_tensor(self.parameters)
+            weights = self.weights
+            flat = self.home.new_tensor(self.parameters)
             for weight, part in zip(weights, flat.split([w.numel() for w in weights])):
                 weight.data.copy_(part.view(weight.shape))
             self.module.train(rng is not None)
             for part in self.module.modules():  # a frozen batch norm keeps its statistics too
-                frozen = {w.requires_grad for w in part.parameters(recurse=False)} == {False}
+                own = list(part.parameters(recurse=False))
+                frozen = len(own) > 0 and not any(weight.requires_grad for weight in own)
                 # cuDNN backpropagates through a recurrent layer only in training mode.
                 if frozen and not isinstance(part, torch.nn.RNNBase):
                     part.training = False

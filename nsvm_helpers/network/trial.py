@@ -8,13 +8,30 @@ import numpy as np
 from .._checks import warn
 from .contract import features
 
-_STEPS = 1e-2, 1e-3, 1e-4  # of the finite differences: a kink spoils long ones, and rounding short
+_LENGTHS = 1e-2, 1e-3, 1e-4  # of finite differences: a kink spoils long ones, and rounding short
 _TOL = 0.05  # relative, and wide enough for half precision
 
 
 def check_contract(network: Any, X: np.ndarray) -> None:
     """``network`` is what ``start`` returned, and stays as it is."""
-    network, name = deepcopy(network), type(network).__name__
+    network = deepcopy(network)
+    shape = _check_members(network, X)
+    flat = network.parameters
+    flat += np.random.default_rng(0).normal(0, 0.01, len(flat))  # away from zeros and kinks
+    together = features(network, X)
+    alone = np.vstack([features(network, row[None]) for row in X])
+    if np.abs(alone - together).max() > _TOL * np.abs(together).max():
+        raise ValueError(
+            "Outside training, a row's features must depend on that row alone, but this network's "
+            "are random or change with the batch. Look at its dropout and its normalisation."
+        )
+    if len(flat):
+        _check_gradient(network, X, shape)
+
+
+def _check_members(network: Any, X: np.ndarray) -> tuple[int, ...]:
+    """One pass forward and one backward. Return the shape of the features."""
+    name = type(network).__name__
     flat = getattr(network, "parameters", None)
     if not (isinstance(flat, np.ndarray) and flat.ndim == 1 and flat.dtype.kind == "f"):
         raise ValueError(
@@ -37,21 +54,13 @@ def check_contract(network: Any, X: np.ndarray) -> None:
         raise ValueError(f"{name}.backward gave {_describe(gradient)} for {len(flat)} parameters.")
     if not np.isfinite(gradient).all():
         raise ValueError("The network's gradient is NaN or infinite before any training.")
-
-    flat += np.random.default_rng(0).normal(0, 0.01, len(flat))  # away from zeros and kinks
-    F, alone = features(network, X), np.vstack([features(network, row[None]) for row in X])
-    if np.abs(alone - F).max() > _TOL * np.abs(F).max():
-        raise ValueError(
-            "Outside training, a row's features must depend on that row alone, but this network's "
-            "are random or change with the batch. Look at its dropout and its normalisation."
-        )
-    if len(flat):
-        _check_gradient(network, X, F.shape)
+    return F.shape
 
 
 def _check_gradient(network: Any, X: np.ndarray, shape: tuple[int, ...]) -> None:
     """Compare ``backward`` with finite differences, along a random way uphill."""
-    rng, start = np.random.default_rng(1), network.parameters.copy()
+    rng = np.random.default_rng(1)
+    start = network.parameters.copy()
     pull = rng.normal(size=shape).astype(np.float32)
 
     def forward(move: Any) -> tuple[Any, np.ndarray]:
@@ -59,14 +68,14 @@ def _check_gradient(network: Any, X: np.ndarray, shape: tuple[int, ...]) -> None
         return network.forward(X.copy(), np.random.default_rng(0))
 
     def height(move: np.ndarray) -> float:
-        return float(np.vdot(pull, forward(move)[1].astype(float)))
+        _, F = forward(move)
+        return float(np.vdot(pull, F.astype(float)))
 
-    gradient = network.backward(forward(0)[0], pull.copy())
+    memory, _ = forward(0)
+    gradient = network.backward(memory, pull.copy())
     way = np.where(gradient < 0, -1, 1) * rng.uniform(0.5, 1.5, len(start)) / np.sqrt(len(start))
-    claimed, found = (
-        gradient @ way,
-        [(height(h * way) - height(-h * way)) / (2 * h) for h in _STEPS],
-    )
+    claimed = gradient @ way
+    found = [(height(h * way) - height(-h * way)) / (2 * h) for h in _LENGTHS]
     if claimed and not any(found):
         raise ValueError("forward ignores changes to parameters. Read them in every pass.")
     if not np.isclose(found, claimed, rtol=_TOL, atol=0).any():
