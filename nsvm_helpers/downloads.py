@@ -51,13 +51,9 @@ def load_usps() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     X_test : ndarray of shape (2007, 256)
     y_test : ndarray of shape (2007,)
     """
-    train, test = (_load(name, _read_digits) for name in ("zip.train.gz", "zip.test.gz"))
-    return (
-        train[:, 1:] / 1000,
-        train[:, 0].astype(int) // 1000,
-        test[:, 1:] / 1000,
-        test[:, 0].astype(int) // 1000,
-    )
+    train = _load("zip.train.gz", _read_digits) / 1000
+    test = _load("zip.test.gz", _read_digits) / 1000
+    return train[:, 1:].copy(), train[:, 0].astype(int), test[:, 1:].copy(), test[:, 0].astype(int)
 
 
 def load_eyes(source: str = "orl", *, return_person: bool = False) -> Any:
@@ -101,15 +97,16 @@ def _load(name: str, read: Callable[[Path], np.ndarray]) -> np.ndarray:
     addresses, checksum = _FILES[name]
     folder = Path(os.environ.get("NSVM_DATA") or pooch.os_cache("nsvm_helpers")).expanduser()
     path = folder.absolute() / name
-    copies = [copy for copy in (path, path.with_name(name.removesuffix(".gz"))) if copy.is_file()]
-    if copies:
-        try:
-            return _checked(copies[0], read, checksum)
-        except OSError as error:
-            raise OSError(f"{error}. Delete it to download it again.") from error
+    for copy in path, path.with_name(name.removesuffix(".gz")):
+        if copy.is_file():
+            try:
+                return _checked(copy, read, checksum)
+            except OSError as error:
+                raise OSError(f"{error}. Delete it to download it again.") from error
 
     failures = []
-    for url in (address + name for address in addresses):
+    for address in addresses:
+        url = address + name
         try:
             pooch.retrieve(url, known_hash=None, fname=name, path=folder)
         except OSError as error:

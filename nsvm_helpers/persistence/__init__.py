@@ -47,6 +47,8 @@ from ._versions import VERSIONS
 __all__ = ["load_model", "save_model"]
 
 _VERSION = max(VERSIONS)
+_LAYOUTS = VERSIONS[_VERSION]
+_ESTIMATORS = {layout.make: name for name, layout in _LAYOUTS.items() if layout.fitted}
 _HEADER = "model.json"
 
 
@@ -95,11 +97,10 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     ...     load_model(f"{folder}/model.nsvm").predict([[0.9]]).tolist()
     ['yes']
     """
-    estimators = {name: layout for name, layout in VERSIONS[_VERSION].items() if layout.fitted}
-    name = next((name for name, layout in estimators.items() if type(model) is layout.make), None)
+    name = _ESTIMATORS.get(type(model))
     if name is None:
         raise TypeError(
-            f"save_model(model, path) takes one of {', '.join(estimators)}; got "
+            f"save_model(model, path) takes one of {', '.join(_ESTIMATORS.values())}; got "
             f"{type(model).__name__}. Use joblib or skops for a pipeline or any other model."
         )
     check_is_fitted(model)
@@ -107,14 +108,14 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         model = copy(model)
         model.model_ = replace(model.model_, trained_on=None)
     with _replacing(Path(path)) as partial, ZipFile(partial, "w") as file:
-        archive = Archive(file, VERSIONS[_VERSION])
+        archive = Archive(file, _LAYOUTS)
         header = {
             "format": "nsvm",
             "version": _VERSION,
             "written_by": __version__,
             "estimator": name,
-            "parameters": archive.encode_fields(model, estimators[name].fields, "parameters"),
-            "fitted": archive.encode_fields(model, estimators[name].fitted, "fitted"),
+            "parameters": archive.encode_fields(model, _LAYOUTS[name].fields, "parameters"),
+            "fitted": archive.encode_fields(model, _LAYOUTS[name].fitted, "fitted"),
             "output": getattr(model, "_sklearn_output_config", {}).get("transform"),
         }
         archive.write_json(_HEADER, header | {"sha256": archive.digest(header)})
@@ -129,17 +130,17 @@ def load_model(path: str | os.PathLike[str]) -> Any:
         If the file is damaged, is not a saved model, or needs a newer version of the package.
     """
     data = Path(path).read_bytes()
-    foreign = ValueError(
-        f"{path} is not a file written by save_model. If joblib, pickle or skops wrote it, "
-        "load it with the same tool."
-    )
-    if not data.startswith(b"PK"):
-        raise foreign
-    with _damage_named(path):
-        file = ZipFile(io.BytesIO(data))
-        header = json.loads(file.read(_HEADER)) if _HEADER in file.namelist() else None
+    header = None
+    if data.startswith(b"PK"):  # as a ZIP archive does, even a damaged one
+        with _damage_named(path):
+            file = ZipFile(io.BytesIO(data))
+            if _HEADER in file.namelist():
+                header = json.loads(file.read(_HEADER))
     if not (isinstance(header, dict) and header.get("format") == "nsvm"):
-        raise foreign
+        raise ValueError(
+            f"{path} is not a file written by save_model. If joblib, pickle or skops wrote it, "
+            "load it with the same tool."
+        )
     with _damage_named(path):
         version, writer = header["version"], header["written_by"]
         if version <= _VERSION:
@@ -151,7 +152,8 @@ def load_model(path: str | os.PathLike[str]) -> Any:
 
 
 def _read(file: ZipFile, header: dict[str, Any], layouts: dict[str, Layout]) -> Any:
-    archive, layout = Archive(file, layouts), layouts[header["estimator"]]
+    archive = Archive(file, layouts)
+    layout = layouts[header["estimator"]]
     if header.pop("sha256") != archive.digest(header):
         raise ValueError("the contents have changed since they were saved")
     model = layout.make(**archive.decode_fields(header["parameters"], layout.fields))

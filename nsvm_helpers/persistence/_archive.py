@@ -77,9 +77,10 @@ class Archive:
         if not isinstance(node, dict):
             return node
         ((tag, content),) = node.items()
-        if tag in ("array", "scalar"):
-            array = self._read_array(content)
-            return array if tag == "array" else array[()]
+        if tag == "array":
+            return self._read_array(content)
+        if tag == "scalar":
+            return self._read_array(content)[()]
         if tag in self._records:
             layout = self._records[tag]
             return layout.make(**self.decode_fields(content, layout.fields))
@@ -87,17 +88,17 @@ class Archive:
 
     def decode_fields(self, nodes: Mapping[str, Any], names: str) -> dict[str, Any]:
         fields = {name: self.decode(nodes[name]) for name in _present(names, nodes)}
-        if unknown := nodes.keys() - fields.keys():
+        unknown = nodes.keys() - fields.keys()
+        if unknown:
             raise ValueError(f"this version of the format has no field {min(unknown)}")
         return fields
 
     def _read_array(self, name: str) -> np.ndarray:
         data = self._file.read(name)
-        stream, npy = io.BytesIO(data), np.lib.format
-        short = npy.read_magic(stream) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(
-            stream
-        )
+        stream = io.BytesIO(data)
+        if np.lib.format.read_magic(stream) != (1, 0):
+            raise ValueError(f"{name} has a kind of header that save_model never writes")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
         if math.prod(shape) * max(dtype.itemsize, 1) > len(data):  # NumPy would allocate it first
             raise ValueError(f"{name} declares the shape {shape}, but has {len(data)} bytes")
         return np.load(io.BytesIO(data), allow_pickle=False)
@@ -114,7 +115,9 @@ class Archive:
 
 
 def _present(names: str, held: Mapping[str, Any]) -> list[str]:
-    return [name.rstrip("?") for name in names.split() if name[-1] != "?" or name[:-1] in held]
+    """A layout's ``names``, without the optional ones that are not ``held``."""
+    absent = {name for name in names.split() if name.endswith("?") and name[:-1] not in held}
+    return [name.removesuffix("?") for name in names.split() if name not in absent]
 
 
 def _simplify(value: Any, where: str) -> tuple[str, Any]:
@@ -155,7 +158,8 @@ def _random_state(state: dict[str, Any]) -> np.random.RandomState:
 
 
 def _sparse(parts: list[Any]) -> sparse.csr_array:
-    matrix = sparse.csr_array(tuple(parts[:3]), shape=parts[3])
+    values, indices, pointers, shape = parts
+    matrix = sparse.csr_array((values, indices, pointers), shape=shape)
     matrix.check_format(full_check=True)  # compiled code will trust the indices
     return matrix
 

@@ -23,7 +23,8 @@ class MixedKernel:
     euclidean: float
 
     def __call__(self, F: np.ndarray, G: np.ndarray) -> np.ndarray:
-        (U, V), (other_U, other_V) = (np.hsplit(rows, [self.n_learned]) for rows in (F, G))
+        U, V = np.hsplit(F, [self.n_learned])
+        other_U, other_V = np.hsplit(G, [self.n_learned])
         far = self.manhattan * cdist(V, other_V, "cityblock") + self.euclidean * cdist(V, other_V)
         return self.linear * U @ other_U.T + np.exp(-far)
 
@@ -67,9 +68,10 @@ class PiecewiseCalibration:
     slopes: np.ndarray
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        scores = np.c_[0 * scores, scores] if scores.shape[1] == 1 else scores
-        ends = np.r_[-np.inf, self.knots], np.r_[self.knots, np.inf]
-        pieces = np.clip(scores[..., None], *ends) - np.clip(0, *ends)
+        if scores.shape[1] == 1:
+            scores = np.c_[0 * scores, scores]
+        lower, upper = np.r_[-np.inf, self.knots], np.r_[self.knots, np.inf]
+        pieces = np.clip(scores[..., None], lower, upper) - np.clip(0, lower, upper)
         return log_softmax(pieces @ self.slopes, axis=1)
 
 
@@ -82,7 +84,8 @@ class KneeScaling:
     knees: np.ndarray
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        X, far = scale_inputs(X, self.first, None, self.second), np.isfinite(self.knees)
+        X = scale_inputs(X, self.first, None, self.second)
+        far = np.isfinite(self.knees)
         X[:, far] = self.knees[far] * squash(X[:, far] / self.knees[far])
         return X
 
@@ -96,6 +99,7 @@ def model(
     seen: list[np.ndarray] | None = None,
     **rest: Any,
 ) -> Model:
+    """Today's model, from the fields of an older one. ``rest`` have kept their names."""
     machines = _machines(weights, intercept, kernel, support)
     today = Model(machines=machines, trained_on=seen, **rest)
     if today.calibration is not None:  # a pickle gives the old fields to today's class
@@ -116,7 +120,8 @@ def _machines(weights: np.ndarray, intercept: np.ndarray, kernel: Any, support: 
         return Machines.in_one_cell(zeros, intercept, kernel, support, weights)
     cells, scores, Z = np.hsplit(support, [1, 1 + m])
     count = 1 if kernel.centres is None else len(kernel.centres)
-    zeros, intercepts = np.zeros((count, Z.shape[1], m)), np.tile(intercept, (count, 1))
+    zeros = np.zeros((count, Z.shape[1], m))
+    intercepts = np.tile(intercept, (count, 1))
     homes = cells[:, 0].astype(int)
     on_inputs = Machines(zeros, intercepts, kernel.inputs, Z, weights, homes, kernel.centres)
     share = kernel.linear * scores.T @ weights
@@ -124,7 +129,9 @@ def _machines(weights: np.ndarray, intercept: np.ndarray, kernel: Any, support: 
 
 
 def _unpickle(self: Model, state: dict[str, Any]) -> None:
-    vars(self).update(state if "machines" in state else vars(model(**state)))
+    if "machines" not in state:  # a pickle of an older model
+        state = vars(model(**state))
+    vars(self).update(state)
 
 
 Model.__setstate__ = _unpickle  # type: ignore[attr-defined]

@@ -23,7 +23,8 @@ def column(
     if kind == "text":
         found = Categories()
         found.add(categories)
-        found.inputs, found.machines = inputs, means
+        found.inputs = inputs
+        found.machines = means
         return found
     if kind == "number":
         suffix = CURRENCY.sub("", style[1:])
@@ -38,21 +39,25 @@ class Column:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         today = column(**state)
-        self.__class__, self.__dict__ = type(today), vars(today)  # type: ignore[assignment]
+        self.__class__ = type(today)  # type: ignore[assignment]
+        self.__dict__ = vars(today)
 
 
 def first_encoding(estimator: Any, X: Any) -> Encoding:
     """Format 1 had no encoding, and read times in any unit. Their size in ``X`` tells which."""
     names = getattr(estimator, "feature_names_in_", getattr(estimator, "columns", None))
     encoding = Encoding(None if names is None else list(map(str, names)))
-    if names is None and not isinstance(getattr(X, "columns", pd.RangeIndex(0)), pd.RangeIndex):
+    has_names = hasattr(X, "columns") and not isinstance(X.columns, pd.RangeIndex)
+    if names is None and has_names:
         warn("This model did not record the names of its columns, and goes by position.")
     named = by_name(X, encoding.labels)
     table = as_table(X if named is None else named, accept_sparse=True)
     if not isinstance(table, pd.DataFrame):
         return encoding
     values = encoding.fit_numbers(table, allow_nan=True)
-    for (j, found), size in zip(encoding.columns.items(), _sizes(estimator)[[*encoding.columns]]):
+    sizes = _sizes(estimator)
+    for j, found in encoding.columns.items():
+        size = sizes[j]
         assert isinstance(found, columns.Column)
         seconds = np.nan_to_num(np.abs(values[:, j])).max() / columns.PER_SECOND[found.unit]
         if found.kind == "date" and seconds > 1e8 and size > 1:  # far from 1970
