@@ -98,14 +98,11 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _solver(self) -> Solver:
         return self._default_solver() if self.solver is None else self.solver
 
-    def _checked_solver(self) -> Solver:
+    def _task_settings(self) -> dict[str, Any]:
+        """Check the settings that all three NSVMs have, as fields of a task. "auto" is None."""
         solver = self._solver()
         if not isinstance(solver, Solver):
             raise ValueError(f"solver must be None or, say, PenalizedAscent(); got {solver!r}.")
-        return solver
-
-    def _task_settings(self) -> dict[str, Any]:
-        """The fields of a task that all three NSVMs have. "auto" becomes None."""
         d = self.n_components
         epsilon = getattr(self, "epsilon", 0.0)
         return {
@@ -120,7 +117,7 @@ class BaseNSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _solve(self, task: Task, rows: np.ndarray) -> None:
         """Train, and keep the records. Row i of the task is the caller's ``rows[i]``."""
         with libraries_on_one_thread():
-            training = self._checked_solver().solve(task)
+            training = self._solver().solve(task)
             if task.kind != "autoencoding":
                 shares = importances(training.model, task.X, self._sources(), task.classes)
                 self.feature_importances_ = np.pad(shares, (0, self.n_features_in_ - len(shares)))

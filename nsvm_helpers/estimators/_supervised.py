@@ -44,7 +44,7 @@ class SupervisedNSVM(BaseNSVM):
     ) -> None:
         """Encode the table and solve. ``targets`` and ``weights`` are ``y`` for the machines."""
         kind: Any = "classification" if is_classifier(self) else "regression"
-        default_solver = isinstance(self._checked_solver(), JointDescent)
+        default_solver = isinstance(self._solver(), JointDescent)
         settings = self._task_settings()
         network = _copy_network(self.network)
         earlier = self._earlier(default_solver, targets.shape[1])

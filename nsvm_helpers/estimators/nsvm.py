@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
@@ -194,7 +194,7 @@ class NSVMClassifier(Scored, ClassifierMixin, SupervisedNSVM):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class NSVMRegressor(Scored, RegressorMixin, SupervisedNSVM):
+class NSVMRegressor(Scored, MultiOutputMixin, RegressorMixin, SupervisedNSVM):
     """A neural support vector machine for one or several real outputs.
 
     Each output has its own machine, and all machines read one feature layer. The solver scales
@@ -268,8 +268,3 @@ class NSVMRegressor(Scored, RegressorMixin, SupervisedNSVM):
             )
         ends = self._answer(partial(Model.intervals, level=level), inputs)
         return ends[:, 0] if self.target_ndim_ == 1 else ends
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -251,7 +251,7 @@ class SVMClassifier(Scored, ClassifierMixin, _BaseSVM):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class SVMRegressor(Scored, RegressorMixin, _BaseSVM):
+class SVMRegressor(Scored, MultiOutputMixin, RegressorMixin, _BaseSVM):
     r"""Support vector regression, with one machine for each output.
 
     The parameters mean what they do in scikit-learn's ``SVR``. ``C``, ``epsilon`` and ``tol`` are
@@ -273,11 +273,6 @@ class SVMRegressor(Scored, RegressorMixin, _BaseSVM):
     """
 
     epsilon: float = 0.1
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Solve the dual. A weight, for each row or each entry of ``y``, multiplies its ``C``."""

@@ -1,6 +1,5 @@
 """The cells of one column, whatever their dtype: their kind, their text and their gaps."""
 
-import re
 import unicodedata
 from datetime import timedelta
 from typing import Any
@@ -67,8 +66,8 @@ def as_text(value: Any) -> str:
 
 
 def plain_spaces(text: str) -> str:
-    """A no-break space looks like any other, so it must not make a category or a class."""
-    return re.sub("[\u00a0\u2007\u202f]", " ", text)
+    """A no-break space, wide or narrow, looks like any other, so it must be read as one."""
+    return text.replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def without_gaps(texts: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from .parsers import CURRENCY, GROUP_MARK
 PER_SECOND = {"D": 1 / 86400, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 _CYCLES = 86400.0, 7 * 86400.0, 365.2425 * 86400  # a day, a week and a year
-_ZONE = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m ?)?(?:z|utc|gmt|[-+]\d\d)")
+_ZONE = re.compile(r"(?i):\d\d(?:[.,]\d+)?\s?(?:[ap]m\s?)?(?:z|utc|gmt|[-+]\d\d)")
 
 
 @dataclass
@@ -69,7 +69,9 @@ class Column(Notation):
             known = values[~np.isnan(values)]
             suspect = (abs(known) < 1000) & (known == known.round(3))
             if len(known) and suspect.all():
-                raise refusals.misread_thousands(name, known[0])
+                fault = f"had points between thousands in fit, so {known[0]:.3f} may be misread."
+                remedy = "X = pd.read_csv(file, dtype=str)"
+                raise refusals.refusal(name, fault, {"Keep the cells as text": remedy})
         return values
 
     def _read_times(self, cells: pd.Series, name: str) -> np.ndarray:
@@ -94,9 +96,10 @@ class Column(Notation):
         for text in filled:
             if self.kind == "date" and bool(_ZONE.search(text)) != self.zoned:
                 raise refusals.time_zone(name, text, self.zoned)
-        currencies = {*CURRENCY.findall(" ".join(filled)), self.currency} - {"", "*"}
-        if len(currencies) > 1:
-            raise refusals.mixed_currencies(name, filled[-1], sorted(currencies))
+        signs = {*CURRENCY.findall(" ".join(filled)), self.currency} - {"", "*"}
+        if len(signs) > 1:
+            fault = f"mixes the currencies {sorted(signs)}, as in {filled[-1]!r}. Convert to one."
+            raise refusals.refusal(name, fault, {"Or, to fit without the column": f"del {name}"})
         values = np.array([parsed.get(text, np.nan) for text in texts])
         return values[codes] * PER_SECOND[self.unit]
 

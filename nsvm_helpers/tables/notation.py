@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from . import parsers, refusals
+from .cells import plain_spaces
 from .parsers import CURRENCY, GROUP_MARK, MONTH
 
 _TIME_SHAPES = (
@@ -38,8 +39,9 @@ class Notation:
 
     def parse(self, text: str) -> float:
         """A number, or seconds. Raises ValueError if the text is not in this notation."""
+        text = plain_spaces(text)
         if self.kind == "number":
-            return parsers.parse_number(text, self.style, self.suffix)
+            return parsers.parse_number(text, self.style, plain_spaces(self.suffix))
         if self.kind == "duration":
             return parsers.parse_duration(text, self.style)
         moment = parsers.parse_date(text, self.style, self.first_year)
@@ -59,7 +61,7 @@ class _Reading(NamedTuple):
 
 def notations(texts: list[str]) -> list[Notation]:
     """Those worth trying. If several kinds fit a column, the earliest is taken."""
-    amounts = map(parsers.match_amount, _sample(texts))
+    amounts = [parsers.match_amount(plain_spaces(text)) for text in _sample(texts)]
     suffixes = Counter(amount["suffix"] for amount in amounts if amount).most_common(3)
     return [
         *(Notation("date", order) for order in ("", *_ORDERS)),
@@ -92,7 +94,7 @@ def settle(texts: list[str], candidates: list[Notation], name: str) -> Notation 
 def refuse_near_miss(texts: list[str], name: str) -> None:
     """Raise if a column that no notation fits looks like quantities, and not like categories."""
     candidates = notations(texts)
-    sample = _sample(texts)
+    sample = [plain_spaces(text) for text in _sample(texts)]
 
     def is_read(text: str, kind: str) -> bool:
         return any(notation.reads(text) for notation in candidates if notation.kind == kind)

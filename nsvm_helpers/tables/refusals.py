@@ -74,24 +74,6 @@ def changed(name: str, cells: list[str], n_cells: int, kind: str, suffix: str = 
     return refusal(name, f"{fault} Write it as it was then.", remedies)
 
 
-def misread_thousands(name: str, value: float) -> ValueError:
-    fault = f"had points between thousands in fit, so {value:.3f} may be misread."
-    return refusal(name, fault, {"Keep the cells as text": "X = pd.read_csv(file, dtype=str)"})
-
-
-def mixed_currencies(name: str, cell: str, currencies: list[str]) -> ValueError:
-    fault = f"mixes the currencies {currencies}, as in {cell!r}. Convert to one."
-    return refusal(name, fault, {"Or, to fit without the column": f"del {name}"})
-
-
-def totals(name: str, value: float, row: int, with_y: bool) -> ValueError:
-    fault = f"holds {value:g} in row {row}, which is a row of totals."
-    line = f"keep = np.arange(len(X)) != {row}; X = X[keep]"
-    if with_y:
-        line += "; y = y[keep]"
-    return refusal(name, fault, {"Drop it": line})
-
-
 def no_century(name: str, cell: str) -> ValueError:
     dates = _DATES.format(name=name) + "dayfirst=True)"
     line = f"{name} = {dates}.pipe(lambda t: t.mask(t > 'now', t - pd.DateOffset(years=100)))"

@@ -29,7 +29,11 @@ def refuse_totals(
         in_half = len(sums) >= max(len(numbers) / 2, 2)
         if in_target or in_half or _is_labelled(table, row):
             name = sums[0] if sums else names[0]
-            raise refusals.totals(name, numbers[name][row], row, with_y=targets is not None)
+            fault = f"holds {numbers[name][row]:g} in row {row}, which is a row of totals."
+            line = f"keep = np.arange(len(X)) != {row}; X = X[keep]"
+            if targets is not None:
+                line += "; y = y[keep]"
+            raise refusals.refusal(name, fault, {"Drop it": line})
 
 
 def _towering_rows(numbers: dict[str, np.ndarray]) -> dict[int, list[str]]:

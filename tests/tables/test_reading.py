@@ -92,6 +92,8 @@ def mended(call, which=0, **names):
 )
 def test_the_one_reading_is_taken(cells, values):
     assert_array_equal(read(frame(cells)), values)
+    copied = frame(cells).replace(" ", "\u00a0", regex=True)  # as from a web page
+    assert_array_equal(read(pd.concat([copied, frame(cells)])), values * 2)
 
 
 @pytest.mark.parametrize("day", ["%d-%m-%y", "%m-%d-%y", "%y/%m/%d", "%d %b %y", "%d%b%Y", "%a %F"])
