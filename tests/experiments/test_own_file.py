@@ -134,7 +134,7 @@ MISTAKES = {
     "Nothing reads 'C'.*model = 'linear'": GOOD.replace('"nsvm"', '["nsvm", "linear"]') + "C = 1",
     "must give the key 'model'": GOOD.replace("model", "modle"),
     "model must be one of 'nsvm'.*'linear'": GOOD.replace("nsvm", "NSVM"),
-    r"C must be.*In \[mine\].*C = -1": GOOD + "C = -1",
+    r"C .*must be.*In \[mine\].*C = -1": GOOD + "C = -1",
     "task must be": GOOD.replace("thesis", "default") + 'task = "classification"',
     "over 1,000,000 runs": GOOD + "".join(f"k{k} = [1, 2, 3]\n" for k in range(40)),
     r"dataset must be.*In \[late\]": GOOD + GOOD.replace("mine", "late").replace("iris", "isis"),
