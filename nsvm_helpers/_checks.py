@@ -9,6 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 
 def check_number(
@@ -22,12 +23,11 @@ def check_number(
     """A finite number that is greater than ``above`` and no smaller than ``least``."""
     if optional and value is None:
         return None
-    number = float(value) if isinstance(value, Real) else math.nan
-    if not (math.isfinite(number) and number > above and number >= least):
-        limit = f" above {above}" if above > least else f" of at least {least}"
-        limit = limit if max(above, least) > -math.inf else ""
-        raise ValueError(f"{name} must be a finite number{limit}; got {value!r}.")
-    return number
+    if not (isinstance(value, Real) and math.isfinite(value)):  # check_scalar lets NaN through
+        raise ValueError(f"{name} must be a finite number; got {value!r}.")
+    check_scalar(value, name, Real, min_val=above, include_boundaries="neither")
+    check_scalar(value, name, Real, min_val=least, include_boundaries="left")
+    return float(value)
 
 
 def check_count(name: str, value: Any, least: int = 1, optional: bool = False) -> Any:

@@ -134,7 +134,7 @@ def test_a_change_is_refused_and_leaves_the_last_fit(name, change, rows, message
 
 def test_after_a_failed_first_fit_it_starts_afresh():
     model = warm(C=-1)
-    with pytest.raises(ValueError, match="C must be"):
+    with pytest.raises(ValueError, match="C == .*must be > 0"):
         model.fit(X[:, :9], Y % 2)
     expected = warm(C=1).fit(X, Y).predict_proba(X)
     assert_array_equal(model.set_params(C=1).fit(X, Y).predict_proba(X), expected)
