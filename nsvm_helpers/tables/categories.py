@@ -120,15 +120,13 @@ class Categories:
         elif new and self.places and not self.salt:
             raise refusals.new_in_warm_start(name, new[0])
 
-    def learn(self, training: TrainingRows, j: int) -> np.ndarray:
+    def learn(self, training: TrainingRows, j: int, others: np.ndarray) -> np.ndarray:
         """Learn the target means, and return the inputs of the training rows, cross-fitted."""
         places = self._fill_gaps(training.values[:, j])
         inputs = self.inputs[places]
-        if not self.machines:
-            return inputs
         codes = places + 1  # bincount cannot count UNSEEN
         labels, observations = training.observations(j)
-        means, cross_fitted = training.means(codes, self.machines, labels)
+        means, cross_fitted = training.means(codes, others, self.machines, labels)
         counts = np.bincount(codes, observations).round()
         enough = (counts[codes] >= _RARE) & (places != UNSEEN)
         first = self.n_added - len(self.machines)

@@ -161,17 +161,16 @@ class Encoding:
 
     def _learn(self, training: TrainingRows) -> np.ndarray:
         values = training.values
-        added = []
-        for j, column in self.columns.items():
-            if isinstance(column, Categories):
-                added.append(column.learn(training, j))
-            else:
-                added.append(column.expand(values[:, j]))
+        added = {j: column.expand(values[:, j]) for j, column in self.columns.items()}
+        with_means = {j: column for j, column in self._categorical().items() if column.machines}
+        if with_means:
+            others = self._join(values, [added[j] for j in added if j not in with_means])
+            added |= {j: column.learn(training, j, others) for j, column in with_means.items()}
         for j, categories in self._categorical().items():
             values[:, j] = categories.forget_rare(values[:, j])
         self.unusable = self._unusable_shares(values)
         self.blank_rows = values.shape[1] == 1 or bool(self._blank(values).any())
-        return self._join(values, added)
+        return self._join(values, list(added.values()))
 
     def _join(self, values: Any, added: list[np.ndarray]) -> Any:
         if not (self.columns or self.gaps):

@@ -1,8 +1,9 @@
-"""Target means: how far the targets of each category lie from the average, without a leak."""
+"""Target means: how far each category's targets lie above what the rest says, without a leak."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit
 
 from .._rows import Fold, label_rows
@@ -38,11 +39,14 @@ class TrainingRows:
         return labels, 1 / np.bincount(labels)[labels]
 
     def means(
-        self, codes: np.ndarray, machines: tuple[int, ...], labels: np.ndarray
+        self, codes: np.ndarray, others: np.ndarray, machines: tuple[int, ...], labels: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Equation (16.4) for each row's category: from all rows, and from the other folds."""
         weights = self.weights / min(self.weights.mean(), 1)  # or _SMOOTH would swamp small ones
         ranks = np.column_stack([_ranks(self.targets[:, k], weights) for k in machines])
+        ranked = np.full((len(codes), others.shape[1] + 1), 0.5)  # never without a column
+        for k, column in enumerate(others.T):
+            ranked[:, k] = np.nan_to_num(_ranks(column, weights), nan=0.5)
         splits = self.splits
         if not splits:
             shuffled = self.rng.permutation(labels.max() + 1)
@@ -51,8 +55,8 @@ class TrainingRows:
         for train, held in splits:
             in_fold = np.zeros(len(codes))
             in_fold[train] = weights[train]
-            cross_fitted[held] = _shrunk_means(codes, ranks, in_fold)[held]
-        return _shrunk_means(codes, ranks, weights), cross_fitted
+            cross_fitted[held] = _shrunk_means(codes, ranked, ranks, in_fold)[held]
+        return _shrunk_means(codes, ranked, ranks, weights), cross_fitted
 
 
 def deal_folds(labels: np.ndarray) -> list[Fold]:
@@ -60,21 +64,25 @@ def deal_folds(labels: np.ndarray) -> list[Fold]:
     return list(PredefinedSplit(labels % _FOLDS).split())
 
 
-def _ranks(target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share of the weight below each target. With ranks, a mistyped one does no harm."""
-    _, codes = np.unique(target, return_inverse=True)
+def _ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The share of the weight below each value. With ranks, a mistyped one does no harm."""
+    _, codes = np.unique(values, return_inverse=True)
     totals = np.bincount(codes, weights)
     shares = (totals.cumsum() - totals / 2) / totals.sum()
-    return np.where(np.isnan(target), np.nan, shares[codes])
+    return np.where(np.isnan(values), np.nan, shares[codes])
 
 
-def _shrunk_means(codes: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _shrunk_means(
+    codes: np.ndarray, others: np.ndarray, ranks: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Of what a ridge regression on the ``others`` leaves, lest their effects pass for noise."""
     means = np.zeros(ranks.shape)
+    ridge = Ridge(others.shape[1] / 12)  # their total variance, as if they explained half
     for k, rank in enumerate(ranks.T):
         known = np.where(np.isnan(rank), 0, weights)
         if known.any():
-            average = np.nansum(known * rank) / known.sum()
-            excess = np.nan_to_num(rank - average)
+            rank = np.nan_to_num(rank)
+            excess = rank - ridge.fit(others, rank, known).predict(others)
             shrunk = np.bincount(codes, known * excess) / (np.bincount(codes, known) + _SMOOTH)
             means[:, k] = shrunk[codes]
     return means

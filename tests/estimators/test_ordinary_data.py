@@ -141,6 +141,17 @@ def test_fine_detail_along_one_of_several_inputs_is_fitted(rng):
     assert regress(X[:1500], y[:1500], steps=20).score(X[1500:], y[1500:]) > 0.9
 
 
+def test_a_shops_effect_is_found_beside_stronger_columns(rng):
+    shop, price, sale = rng.integers(60, size=1800), rng.normal(size=1800), rng.random(1800) < 0.3
+    y = rng.normal(size=60)[shop] - 3 * price + 4 * sale + rng.normal(0, 0.3, 1800)
+    X = pd.DataFrame({"shop": shop.astype(str), "price": price, "sale": np.where(sale, "a", "b")})
+    X["shop"] = "s" + X["shop"]
+    indicators = pd.get_dummies(X)
+    truth = RidgeCV().fit(indicators[:900], y[:900]).predict(indicators[900:])
+    found = NSVMRegressor(random_state=0).fit(X[:900], y[:900]).predict(X[900:])
+    assert rmse(y[900:], found) < 1.4 * rmse(y[900:], truth)
+
+
 def test_idle_columns_stay_idle(rng):
     X, y = make_friedman1(700, 5, noise=1, random_state=0)
     stuck, residue = np.where(np.arange(200) < 3, 2.51, 2.5), rng.normal(0, 1e-13, 200)
