@@ -16,10 +16,10 @@ from .means import TrainingRows
 UNSEEN = -1
 
 _LEVELS = 32  # the most categories that each get an indicator, and are stored as text
-_COMMON_SHARE = 0.02  # among more, a category earns an indicator with this share of the weight
-_COMMON_ROWS = 10  # and this many rows
+_COMMON_SHARE = 0.01  # among more, a category earns an indicator with this share of the weight
+_COMMON_ROWS = 20  # and this many rows
 _RARE = 3  # the mean of fewer rows would give their targets away
-_MACHINES = 16  # the most machines whose targets encode a category
+_MACHINES = 100  # the most machines whose targets encode a category
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e-\d+)?")
 
 

@@ -152,6 +152,19 @@ def test_a_shops_effect_is_found_beside_stronger_columns(rng):
     assert rmse(y[900:], found) < 1.4 * rmse(y[900:], truth)
 
 
+def test_each_of_many_shops_has_a_slope_of_its_own(rng):
+    shop, price = rng.integers(60, size=2300), rng.normal(size=2300)
+    X = pd.DataFrame({"shop": [f"s{k}" for k in shop], "price": price})
+    y = rng.normal(size=60)[shop] * price
+    assert NSVMRegressor(random_state=0).fit(X[:2100], y[:2100]).score(X[2100:], y[2100:]) > 0.9
+
+
+def test_many_products_tell_their_many_departments(rng):
+    product = rng.integers(48, size=600)
+    X = pd.DataFrame({"product": [f"p{k}" for k in product]})
+    assert classify(X[:480], product[:480] % 24).score(X[480:], product[480:] % 24) > 0.98
+
+
 def test_idle_columns_stay_idle(rng):
     X, y = make_friedman1(700, 5, noise=1, random_state=0)
     stuck, residue = np.where(np.arange(200) < 3, 2.51, 2.5), rng.normal(0, 1e-13, 200)
