@@ -243,8 +243,6 @@ def test_every_stored_file_is_a_declared_experiment():
 def test_stored_results_are_complete_and_have_todays_settings(experiment):
     if experiment.name == "tables_peers_development":
         pytest.skip("the book reads data/published/benchmark_peers.csv instead")
-    if experiment.name == "tables_peers_untouched":
-        pytest.skip("it is stored with the default's one run on those tables")
     build = import_module(experiment.protocol).build
     wanted = {
         (mark, split)
@@ -253,8 +251,4 @@ def test_stored_results_are_complete_and_have_todays_settings(experiment):
         for split in range(count)
     }
     stored = load_results(experiment.name)
-    found = set(zip(stored.settings, stored.split))
-    if experiment.name in ("digits_design", "digits_final"):  # chapter 20 gives their version
-        assert set(stored.version) == {"0.1.0"} and len(found) == len(wanted)
-    else:
-        assert found == wanted
+    assert set(zip(stored.settings, stored.split)) == wanted

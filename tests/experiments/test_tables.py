@@ -1,5 +1,5 @@
 import sys
-from itertools import count
+from itertools import count, product
 from types import SimpleNamespace
 
 import numpy as np
@@ -37,9 +37,9 @@ def test_peers_agree_with_a_separate_implementation(dataset, model, splits):
 
 def test_every_table_is_declared_with_the_folds_of_its_size():
     index = tables.index()
-    for name in "development", "confirmation", "peers_development", "peers_confirmation":
-        counts = {case["dataset"]: n for case, n in catalogue()[f"tables_{name}"].cases()}
-        rows = index.rows[index.part == name.removeprefix("peers_")]
+    for part, models in product(index.part.unique(), ["tables", "tables_peers"]):
+        counts = {case["dataset"]: n for case, n in catalogue()[f"{models}_{part}"].cases()}
+        rows = index.rows[index.part == part]
         assert counts == rows.map(lambda n: 6 if n < 1000 else 3 if n <= 5000 else 1).to_dict()
 
 
@@ -77,17 +77,20 @@ def test_catboost_counts_with_the_better_of_its_two_scores():
 
 
 def test_the_stored_runs_are_whole_and_solved():
-    for part in "development", "confirmation":
+    for part in "development", "confirmation", "untouched":
         name = f"tables_{part}"
         rows = load_results(name)
         assert len(rows) == sum(n for _, n in catalogue()[name].cases())
         assert rows.gap.max() <= 1e-3
 
 
-def test_intervals_are_compared_on_the_same_folds():
-    values = tables.index().query("part == 'development' and task == 'regression'").index
-    ours = {case["dataset"]: n for case, n in catalogue()["tables_development"].cases()}
-    theirs = {case["dataset"]: n for case, n in catalogue()["tables_intervals"].cases()}
+@pytest.mark.parametrize(
+    "part, peer", [("development", "tables_intervals"), ("untouched", "tables_intervals_untouched")]
+)
+def test_intervals_are_compared_on_the_same_folds(part, peer):
+    values = tables.index().query("part == @part and task == 'regression'").index
+    ours = {case["dataset"]: n for case, n in catalogue()[f"tables_{part}"].cases()}
+    theirs = {case["dataset"]: n for case, n in catalogue()[peer].cases()}
     assert theirs == {name: ours[name] for name in values}
     with pytest.raises(ValueError, match="got 'catboost_quantiles'"):
         tables.build({"dataset": "car", "model": "catboost_quantiles"})
