@@ -16,7 +16,7 @@ from sklearn.ensemble import (
 )
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
-from sklearn.model_selection import GridSearchCV, KFold, train_test_split
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
@@ -59,7 +59,8 @@ def table_peer(name: str, classes: bool) -> Any:
     if name == "svm_tuned":
         model = _TunedSVM(classes)
     elif classes:
-        model = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
+        folds = StratifiedKFold(5, shuffle=True, random_state=0)  # many tables are sorted
+        model = LogisticRegressionCV(cv=folds, scoring="neg_log_loss", max_iter=1000)
     else:
         # The last bit of np.logspace depends on the processor, and would change the digest.
         model = RidgeCV([10 ** (k / 2) for k in range(-6, 7)])

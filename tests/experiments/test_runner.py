@@ -241,8 +241,6 @@ def test_every_stored_file_is_a_declared_experiment():
 
 @pytest.mark.parametrize("experiment", catalogue().values(), ids=catalogue())
 def test_stored_results_are_complete_and_have_todays_settings(experiment):
-    if experiment.name == "tables_peers_development":
-        pytest.skip("the book reads data/published/benchmark_peers.csv instead")
     build = import_module(experiment.protocol).build
     wanted = {
         (mark, split)
