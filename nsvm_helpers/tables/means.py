@@ -8,7 +8,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from .._rows import Fold, label_rows
 
-_SMOOTH = 10  # rows of the average target that are added to each category
+_SMOOTH = 10  # rows with no excess that are added to each category
 _FOLDS = 10
 
 
@@ -78,11 +78,16 @@ def _shrunk_means(
     """Of what a ridge regression on the ``others`` leaves, lest their effects pass for noise."""
     means = np.zeros(ranks.shape)
     ridge = Ridge(others.shape[1] / 12)  # their total variance, as if they explained half
-    for k, rank in enumerate(ranks.T):
-        known = np.where(np.isnan(rank), 0, weights)
-        if known.any():
-            rank = np.nan_to_num(rank)
-            excess = rank - ridge.fit(others, rank, known).predict(others)
-            shrunk = np.bincount(codes, known * excess) / (np.bincount(codes, known) + _SMOOTH)
-            means[:, k] = shrunk[codes]
+    missing = np.isnan(ranks)
+    patterns = label_rows(missing.T)
+    for pattern in np.unique(patterns):  # the machines that know the same rows share one regression
+        machines = np.flatnonzero(patterns == pattern)
+        known = np.where(missing[:, machines[0]], 0, weights)
+        if not known.any():
+            continue
+        own = np.nan_to_num(ranks[:, machines])
+        fitted = ridge.fit(others, own, known).predict(others).reshape(own.shape)
+        totals = np.bincount(codes, known) + _SMOOTH
+        for k, excess in zip(machines, (own - fitted).T):
+            means[:, k] = (np.bincount(codes, known * excess) / totals)[codes]
     return means
